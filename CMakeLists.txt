@@ -46,7 +46,7 @@ target_include_directories(cudalink_core SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIR
 target_link_libraries(cudalink_core PUBLIC cudalink_warnings
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json LIEF::LIEF miniz::miniz
                               tomlplusplus::tomlplusplus PkgConfig::codecs ${CMAKE_DL_LIBS})
-# Only the static library has the demangler that src/io/demangle.cpp uses. All else must come from the shared one.
+# Only the static library has the demangler that src/base/demangle.cpp uses. All else must come from the shared one.
 target_link_libraries(cudalink_core PRIVATE stdc++ supc++)
 set_source_files_properties(src/cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS CUDALINK_VERSION="${PROJECT_VERSION}")
 # Parsing these takes most files longer than their own code does.

@@ -11,7 +11,7 @@ set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE} -ccbin ${CMAKE_CUDA_HOST_COMPILER} -Wno-
 execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-code OUTPUT_VARIABLE gpu_codes COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "[0-9]+" gpu_codes "${gpu_codes}")
 list(TRANSFORM gpu_codes REPLACE "(.+)" "-gencode=arch=compute_\\1,code=sm_\\1")
-set(probe_ptx ${PROJECT_SOURCE_DIR}/src/probe/kernel.ptx)
+set(probe_ptx ${PROJECT_SOURCE_DIR}/src/machine/kernel.ptx)
 add_custom_command(OUTPUT ${generated}/kernel.fatbin DEPENDS ${probe_ptx} VERBATIM
   COMMAND ${nvcc} -fatbin --no-compress ${gpu_codes} ${probe_ptx} -o ${generated}/kernel.fatbin)
 
@@ -34,7 +34,7 @@ function(list_functions name folder pattern)
   configure_file(${PROJECT_SOURCE_DIR}/cmake/templates/${name}.cpp.in ${generated}/${name}.cpp @ONLY)
 endfunction()
 
-list_functions(checks src/checks/causes "check_\\1")
+list_functions(checks src/diagnose/causes "check_\\1")
 list_functions(commands src/cli/commands "make_\\1_command")
 
 set(generated_sources tables.cpp kernel.cpp checks.cpp commands.cpp)

@@ -3,7 +3,7 @@
 #include <iostream>
 
 #include "cudalink/cli/command.hpp"
-#include "cudalink/io/error.hpp"
+#include "cudalink/base/error.hpp"
 #include "help.hpp"
 #include "terminal.hpp"
 

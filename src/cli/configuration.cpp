@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cudalink/io/file_system.hpp"
-#include "cudalink/io/path.hpp"
+#include "cudalink/base/file_system.hpp"
+#include "cudalink/base/path.hpp"
 
 namespace cudalink {
 namespace {

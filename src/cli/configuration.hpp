@@ -5,7 +5,7 @@
 #include <map>
 
 #include "cudalink/cli/command.hpp"
-#include "cudalink/io/error.hpp"
+#include "cudalink/base/error.hpp"
 
 namespace cudalink {
 

@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "cudalink/binary/store.hpp"
+#include "cudalink/formats/store.hpp"
 #include "terminal.hpp"
 
 namespace cudalink {

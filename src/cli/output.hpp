@@ -2,7 +2,7 @@
 
 // How a command ends: its report, and its exit code.
 
-#include "cudalink/checks/report.hpp"
+#include "cudalink/diagnose/diagnosis.hpp"
 
 namespace cudalink {
 

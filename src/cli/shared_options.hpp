@@ -2,7 +2,7 @@
 
 // Options that several commands share.
 
-#include "cudalink/checks/report.hpp"
+#include "cudalink/diagnose/diagnosis.hpp"
 #include "cudalink/cli/command.hpp"
 
 namespace cudalink {

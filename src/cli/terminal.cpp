@@ -8,9 +8,9 @@
 #include <cstdio>
 #include <cstring>
 
-#include "cudalink/io/environment.hpp"
-#include "cudalink/io/error.hpp"
-#include "cudalink/io/text.hpp"
+#include "cudalink/base/environment.hpp"
+#include "cudalink/base/error.hpp"
+#include "cudalink/base/text.hpp"
 
 namespace cudalink {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "cudalink/io/text.hpp"
+#include "cudalink/base/text.hpp"
 
 namespace cudalink {
 

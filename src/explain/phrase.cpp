@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "cudalink/io/error.hpp"
+#include "cudalink/base/error.hpp"
 #include "log_text.hpp"
 
 namespace cudalink {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cudalink/io/text.hpp"
+#include "cudalink/base/text.hpp"
 
 namespace cudalink {
 

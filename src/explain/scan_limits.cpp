@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "cudalink/facts/python.hpp"
+#include "cudalink/python/inventory.hpp"
 
 namespace cudalink {
 namespace {

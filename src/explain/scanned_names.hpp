@@ -2,8 +2,8 @@
 
 // What a scan knows of the library, symbol or version that an error names.
 
-#include "cudalink/checks/finding.hpp"
-#include "cudalink/facts/facts.hpp"
+#include "cudalink/diagnose/finding.hpp"
+#include "cudalink/analysis/analysis.hpp"
 
 namespace cudalink {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cudalink/facts/python.hpp"
-#include "cudalink/io/path.hpp"
+#include "cudalink/python/inventory.hpp"
+#include "cudalink/base/path.hpp"
 #include "scan_limits.hpp"
 #include "scanned_names.hpp"
 

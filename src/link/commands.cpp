@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "cudalink/io/path.hpp"
+#include "cudalink/base/path.hpp"
 #include "formats.hpp"
 
 namespace cudalink {

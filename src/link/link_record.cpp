@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "cudalink/io/error.hpp"
-#include "cudalink/io/file_system.hpp"
-#include "cudalink/io/path.hpp"
+#include "cudalink/base/error.hpp"
+#include "cudalink/base/file_system.hpp"
+#include "cudalink/base/path.hpp"
 #include "formats.hpp"
 
 namespace cudalink {

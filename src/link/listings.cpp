@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cudalink/io/error.hpp"
+#include "cudalink/base/error.hpp"
 #include "formats.hpp"
 
 namespace cudalink {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "cudalink/io/error.hpp"
-#include "cudalink/io/source.hpp"
+#include "cudalink/base/error.hpp"
+#include "cudalink/base/source.hpp"
 
 namespace cudalink {
 namespace {

@@ -2,7 +2,7 @@
 
 // The lines and words of a record, as a POSIX or Windows shell would split them.
 
-#include "cudalink/io/text.hpp"
+#include "cudalink/base/text.hpp"
 
 namespace cudalink {
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "cudalink/io/path.hpp"
+#include "cudalink/base/path.hpp"
 #include "dyld_binding.hpp"
 #include "foreign_process.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cudalink/rules/libraries.hpp"
+#include "cudalink/tables/libraries.hpp"
 
 namespace cudalink {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cudalink/loader/record.hpp"
-#include "cudalink/rules/rules.hpp"
+#include "cudalink/tables/rules.hpp"
 
 namespace cudalink {
 

@@ -2,8 +2,8 @@
 
 #include <elf.h>
 
-#include "cudalink/binary/elf_machine.hpp"
-#include "cudalink/io/bytes.hpp"
+#include "cudalink/formats/elf_machine.hpp"
+#include "cudalink/base/bytes.hpp"
 #include "elf_process.hpp"
 
 namespace cudalink {

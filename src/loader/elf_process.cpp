@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "cudalink/io/path.hpp"
+#include "cudalink/base/path.hpp"
 #include "cudalink/loader/promise.hpp"
 
 namespace cudalink {

@@ -1,4 +1,4 @@
-#include "cudalink/io/path.hpp"
+#include "cudalink/base/path.hpp"
 #include "elf_process.hpp"
 
 namespace cudalink {

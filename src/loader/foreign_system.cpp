@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cudalink/io/path.hpp"
+#include "cudalink/base/path.hpp"
 
 namespace cudalink {
 namespace {

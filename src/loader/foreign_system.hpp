@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "cudalink/loader/record.hpp"
-#include "cudalink/rules/system_libraries.hpp"
+#include "cudalink/tables/system_libraries.hpp"
 
 namespace cudalink {
 

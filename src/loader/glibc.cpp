@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "cudalink/io/path.hpp"
+#include "cudalink/base/path.hpp"
 #include "elf_process.hpp"
 
 namespace cudalink {

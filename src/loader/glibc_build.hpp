@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cudalink/binary/store.hpp"
-#include "cudalink/io/version.hpp"
+#include "cudalink/formats/store.hpp"
+#include "cudalink/base/version.hpp"
 
 namespace cudalink {
 

@@ -1,7 +1,7 @@
 #include "ld_so_cache.hpp"
 
-#include "cudalink/io/bytes.hpp"
-#include "cudalink/io/error.hpp"
+#include "cudalink/base/bytes.hpp"
+#include "cudalink/base/error.hpp"
 
 namespace cudalink {
 namespace {

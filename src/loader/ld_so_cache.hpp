@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "cudalink/io/text.hpp"
+#include "cudalink/base/text.hpp"
 
 namespace cudalink {
 

@@ -1,6 +1,6 @@
 #include "cudalink/loader/ld_so_conf.hpp"
 
-#include "cudalink/io/path.hpp"
+#include "cudalink/base/path.hpp"
 
 namespace cudalink {
 

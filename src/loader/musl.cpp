@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cudalink/io/path.hpp"
+#include "cudalink/base/path.hpp"
 #include "elf_process.hpp"
 
 namespace cudalink {

@@ -1,6 +1,6 @@
 #include "cudalink/loader/promise.hpp"
 
-#include "cudalink/archive/mounts.hpp"
+#include "cudalink/inputs/mounts.hpp"
 
 namespace cudalink {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "cudalink/io/path.hpp"
-#include "cudalink/rules/libraries.hpp"
+#include "cudalink/base/path.hpp"
+#include "cudalink/tables/libraries.hpp"
 #include "foreign_process.hpp"
 
 namespace cudalink {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "cudalink/io/path.hpp"
+#include "cudalink/base/path.hpp"
 #include "cudalink/python/packages.hpp"
 #include "cudalink/python/source_text.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "cudalink/io/path.hpp"
+#include "cudalink/base/path.hpp"
 #include "cudalink/python/packages.hpp"
-#include "cudalink/rules/libraries.hpp"
+#include "cudalink/tables/libraries.hpp"
 
 namespace cudalink {
 namespace {

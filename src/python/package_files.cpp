@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cudalink/io/error.hpp"
-#include "cudalink/io/path.hpp"
+#include "cudalink/base/error.hpp"
+#include "cudalink/base/path.hpp"
 #include "cudalink/python/packages.hpp"
 
 namespace cudalink {

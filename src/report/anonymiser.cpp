@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "cudalink/io/environment.hpp"
-#include "cudalink/io/file_system.hpp"
-#include "cudalink/io/path.hpp"
+#include "cudalink/base/environment.hpp"
+#include "cudalink/base/file_system.hpp"
+#include "cudalink/base/path.hpp"
 
 namespace cudalink {
 namespace {

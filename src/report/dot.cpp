@@ -1,4 +1,4 @@
-#include "cudalink/io/path.hpp"
+#include "cudalink/base/path.hpp"
 #include "cudalink/report/text.hpp"
 #include "tree_view.hpp"
 

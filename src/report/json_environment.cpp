@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cudalink/facts/python.hpp"
+#include "cudalink/python/inventory.hpp"
 
 namespace cudalink {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cudalink/io/path.hpp"
+#include "cudalink/base/path.hpp"
 #include "cudalink/report/json.hpp"
-#include "cudalink/rules/causes.hpp"
+#include "cudalink/tables/causes.hpp"
 
 namespace cudalink {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cudalink/facts/loads.hpp"
+#include "cudalink/resolve/load.hpp"
 
 namespace cudalink {
 

@@ -276,7 +276,7 @@ def test_a_users_row_comes_first(shop):
 
 def test_every_rule_that_a_check_names_is_explained():
     listed = [rule["rule"] for rule in validated(report("explain", "--list"), "rules")["rules"]]
-    source = "".join(path.read_text() for path in (TOP / "src/checks").rglob("*.?pp"))
+    source = "".join(path.read_text() for path in (TOP / "src/diagnose").rglob("*.?pp"))
     emitted = set(re.findall(r'(?:rule =|return|gap,)\s+"([a-z]+(?:-[a-z]+)+)"', source))
     assert len(emitted) > 18 and emitted <= set(listed)
     for row in table("causes"):

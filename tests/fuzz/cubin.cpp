@@ -1,4 +1,4 @@
-#include "fatbin/cubin.hpp"
+#include "formats/cubin.hpp"
 
 #include "fuzz_target.hpp"
 

@@ -1,4 +1,4 @@
-#include "cudalink/facts/device_code.hpp"
+#include "cudalink/kernels/device_code.hpp"
 #include "fuzz_target.hpp"
 
 void cudalink::fuzz(std::string_view bytes) {

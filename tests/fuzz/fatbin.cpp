@@ -1,4 +1,4 @@
-#include "cudalink/fatbin/fatbin.hpp"
+#include "cudalink/formats/fatbin.hpp"
 
 #include "fuzz_target.hpp"
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <fstream>
 
-#include "cudalink/io/error.hpp"
-#include "cudalink/io/file_system.hpp"
+#include "cudalink/base/error.hpp"
+#include "cudalink/base/file_system.hpp"
 
 namespace cudalink {
 

@@ -1,6 +1,6 @@
-#include "cudalink/archive/static_archive.hpp"
+#include "cudalink/formats/static_archive.hpp"
 
-#include "cudalink/facts/device_code.hpp"
+#include "cudalink/kernels/device_code.hpp"
 #include "fuzz_target.hpp"
 
 void cudalink::fuzz(std::string_view bytes) {

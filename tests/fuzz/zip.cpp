@@ -1,5 +1,5 @@
-#include "cudalink/archive/mounts.hpp"
-#include "cudalink/io/path.hpp"
+#include "cudalink/inputs/mounts.hpp"
+#include "cudalink/base/path.hpp"
 #include "fuzz_target.hpp"
 
 namespace cudalink {

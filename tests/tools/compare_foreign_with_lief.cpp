@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <set>
 
-#include "cudalink/binary/store.hpp"
+#include "cudalink/formats/store.hpp"
 
 using namespace cudalink;
 

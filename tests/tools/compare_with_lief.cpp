@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <set>
 
-#include "cudalink/binary/store.hpp"
+#include "cudalink/formats/store.hpp"
 
 using namespace cudalink;
 

@@ -3,7 +3,7 @@
 
 #include <cstdio>
 
-#include "cudalink/io/path.hpp"
+#include "cudalink/base/path.hpp"
 #include "cudalink/loader/process.hpp"
 
 using namespace cudalink;

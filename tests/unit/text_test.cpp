@@ -1,9 +1,9 @@
-#include "cudalink/io/text.hpp"
+#include "cudalink/base/text.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 
-#include "cudalink/io/path.hpp"
-#include "cudalink/rules/libraries.hpp"
+#include "cudalink/base/path.hpp"
+#include "cudalink/tables/libraries.hpp"
 
 using namespace cudalink;
 

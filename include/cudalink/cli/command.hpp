@@ -3,7 +3,7 @@
 #include <memory>
 #include <variant>
 
-#include "cudalink/io/text.hpp"
+#include "cudalink/base/text.hpp"
 
 namespace cudalink {
 

@@ -2,9 +2,9 @@
 
 // From the errors in a text to their causes.
 
-#include "cudalink/checks/report.hpp"
+#include "cudalink/diagnose/diagnosis.hpp"
 #include "cudalink/explain/log_reader.hpp"
-#include "cudalink/rules/causes.hpp"
+#include "cudalink/tables/causes.hpp"
 
 namespace cudalink {
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "cudalink/rules/messages.hpp"
+#include "cudalink/tables/messages.hpp"
 
 namespace cudalink {
 

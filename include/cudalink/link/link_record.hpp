@@ -3,7 +3,7 @@
 // What a build asked its linker for. The linked file keeps no trace of a library that was dropped, so only
 // such a record can prove the drop.
 
-#include "cudalink/io/text.hpp"
+#include "cudalink/base/text.hpp"
 
 namespace cudalink {
 

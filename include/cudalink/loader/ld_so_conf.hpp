@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cudalink/io/file_system.hpp"
+#include "cudalink/base/file_system.hpp"
 
 namespace cudalink {
 

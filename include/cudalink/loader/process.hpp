@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "cudalink/io/environment.hpp"
+#include "cudalink/base/environment.hpp"
 #include "cudalink/loader/record.hpp"
 
 namespace cudalink {

@@ -2,8 +2,8 @@
 
 // What a loader would do with a program, and why. The same for every format.
 
-#include "cudalink/binary/store.hpp"
-#include "cudalink/io/version.hpp"
+#include "cudalink/formats/store.hpp"
+#include "cudalink/base/version.hpp"
 
 namespace cudalink {
 

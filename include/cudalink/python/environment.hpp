@@ -4,9 +4,9 @@
 
 #include <map>
 
-#include "cudalink/io/environment.hpp"
-#include "cudalink/io/file_system.hpp"
-#include "cudalink/io/version.hpp"
+#include "cudalink/base/environment.hpp"
+#include "cudalink/base/file_system.hpp"
+#include "cudalink/base/version.hpp"
 
 namespace cudalink {
 

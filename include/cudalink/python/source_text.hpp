@@ -2,7 +2,7 @@
 
 // The little that has to be read out of Python source and settings files, without running them.
 
-#include "cudalink/io/file_system.hpp"
+#include "cudalink/base/file_system.hpp"
 
 namespace cudalink {
 

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "cudalink/checks/report.hpp"
-#include "cudalink/facts/inventory.hpp"
+#include "cudalink/diagnose/diagnosis.hpp"
+#include "cudalink/kernels/inventory.hpp"
 
 namespace cudalink {
 

@@ -2,7 +2,7 @@
 
 // Output for a bug report.
 
-#include "cudalink/checks/report.hpp"
+#include "cudalink/diagnose/diagnosis.hpp"
 
 namespace cudalink {
 

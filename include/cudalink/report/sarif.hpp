@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cudalink/checks/report.hpp"
+#include "cudalink/diagnose/diagnosis.hpp"
 
 namespace cudalink {
 

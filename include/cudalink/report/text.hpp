@@ -2,8 +2,8 @@
 
 // Output for people. Every string from a scanned file passes through printable() on its way here.
 
-#include "cudalink/checks/report.hpp"
-#include "cudalink/facts/inventory.hpp"
+#include "cudalink/diagnose/diagnosis.hpp"
+#include "cudalink/kernels/inventory.hpp"
 
 namespace cudalink {
 

@@ -1,7 +1,7 @@
 #include "../completions.hpp"
 
 #include "../terminal.hpp"
-#include "cudalink/rules/causes.hpp"
+#include "cudalink/tables/causes.hpp"
 
 namespace cudalink {
 namespace {

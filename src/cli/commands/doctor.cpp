@@ -1,7 +1,7 @@
 #include "../output.hpp"
 #include "../shared_options.hpp"
 #include "../terminal.hpp"
-#include "cudalink/facts/python.hpp"
+#include "cudalink/python/inventory.hpp"
 
 namespace cudalink {
 namespace {

@@ -4,7 +4,7 @@
 #include "../output.hpp"
 #include "../shared_options.hpp"
 #include "../terminal.hpp"
-#include "cudalink/facts/python.hpp"
+#include "cudalink/python/inventory.hpp"
 #include "cudalink/report/explanation.hpp"
 
 namespace cudalink {

@@ -2,7 +2,7 @@
 #include "../output.hpp"
 #include "../shared_options.hpp"
 #include "../terminal.hpp"
-#include "cudalink/facts/gate.hpp"
+#include "cudalink/link/dropped_libraries.hpp"
 
 namespace cudalink {
 namespace {

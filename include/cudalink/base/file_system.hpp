@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "cudalink/base/source.hpp"
+#include "cudalink/base/text.hpp"
+
+namespace cudalink {
+
+class MountedArchive;
+
+struct FileId {
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+  auto operator<=>(const FileId&) const = default;
+};
+
+struct FileStatus {
+  enum class Type { absent, file, folder, link, special };
+  Type type = Type::absent;
+  int error = 0;  // errno, when absent
+  FileId id;
+  std::uint64_t size = 0;
+};
+
+struct FolderEntry {
+  std::string name;
+  FileStatus::Type type;  // of the entry itself, not of what it links to
+};
+
+// The files of the machine that is judged. Every path is one that a user of this machine could type, so
+// inside a root it starts with that root's folder; locate() makes such a path of one that the target wrote.
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+
+  // Follows symlinks.
+  virtual FileStatus status(const std::string& path) const = 0;
+  virtual SourcePointer open(const std::string& path) const = 0;
+  // Sorted by name. Throws if the folder cannot be read.
+  virtual std::vector<FolderEntry> list(const std::string& folder) const = 0;
+  // Absolute and free of symlinks. A path that leads nowhere comes back unchanged.
+  virtual std::string real_path(const std::string& path) const = 0;
+  // A small text file, such as those of /proc, whose size says nothing.
+  virtual std::optional<std::string> read_text(const std::string& path) const = 0;
+  // Empty when the target is this machine.
+  virtual const std::string& root() const = 0;
+  // The wheel or zip that the path leads into, if any.
+  virtual const MountedArchive* archive_of(const std::string& /*path*/) const { return nullptr; }
+
+  // Where a path written in the target's files or variables leads. The result is absolute.
+  std::string locate(std::string_view written) const;
+  // The reverse: how the target itself spells a path.
+  std::string as_target_sees(const std::string& path) const;
+  bool exists(const std::string& path) const { return status(path).type != FileStatus::Type::absent; }
+  bool is_file(const std::string& path) const { return status(path).type == FileStatus::Type::file; }
+  bool is_folder(const std::string& path) const { return status(path).type == FileStatus::Type::folder; }
+  // The names in a folder; none if it cannot be read.
+  Strings names_in(const std::string& folder) const;
+};
+
+std::unique_ptr<FileSystem> host_file_system();
+// Below `folder`, symlinks and ".." resolve as they would after chroot.
+std::unique_ptr<FileSystem> rooted_file_system(const std::string& folder);
+
+// Starts a relative path at this process's working directory.
+std::string absolute_path(std::string_view path);
+
+}  // namespace cudalink

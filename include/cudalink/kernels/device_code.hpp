@@ -1,0 +1,38 @@
+#pragma once
+
+#include "cudalink/formats/store.hpp"
+#include "cudalink/formats/fatbin.hpp"
+
+namespace cudalink {
+
+// The fatbins of one file. Headers are read at once; an image is unpacked only when a question needs it.
+class DeviceCode {
+ public:
+  // `deep` searches the whole file, and not only the sections where fatbins belong.
+  DeviceCode(const Binary& binary, bool deep, const Progress& progress);
+
+  const Binary& binary() const { return *binary_; }
+  const std::vector<Fatbin>& fatbins() const { return fatbins_; }
+  // The first damage that was met. What could be read is still here.
+  const std::optional<Error>& problem() const { return problem_; }
+
+  // Mangled names; empty when no image of the fatbin can be decoded.
+  std::optional<Strings> kernels(std::size_t fatbin) const;
+  // A fatbin that cannot be decoded is taken to have some.
+  bool has_kernels(std::size_t fatbin) const;
+  bool any_has_kernels(std::vector<std::size_t> fatbins) const;
+  bool has_kernels() const;
+  // The newest toolkit named by the images that were unpacked.
+  const std::optional<Version>& toolkit() const { return toolkit_; }
+
+ private:
+  void read(bool deep, const Progress& progress);
+
+  const Binary* binary_;
+  std::vector<Fatbin> fatbins_;
+  mutable std::optional<Error> problem_;
+  mutable std::optional<Version> toolkit_;
+  mutable std::map<std::size_t, bool> has_kernels_;
+};
+
+}  // namespace cudalink

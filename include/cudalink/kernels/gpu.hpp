@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cudalink/tables/toolkits.hpp"
+
+namespace cudalink {
+
+// A GPU to judge for: one of this machine's, or one that --gpu describes.
+struct Gpu {
+  int sm = 0;
+  std::string name;              // empty when only the capability was given
+  std::optional<Driver> driver;  // empty: assume one that is new enough
+  std::optional<int> device;     // the driver's number for a GPU of this machine
+  bool uses_sass = true;         // CUDA_FORCE_PTX_JIT turns this off
+  bool can_jit = true;
+
+  std::string capability() const;  // "8.6"
+  std::string label() const;       // "A100 (8.0)"
+};
+
+// Reads --gpu: capabilities or names, each with an optional @DRIVER. Throws, with suggestions.
+std::vector<Gpu> parse_gpu_list(std::string_view list, const Rules& rules, const Toolkits& toolkits);
+
+}  // namespace cudalink

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "cudalink/kernels/device_code.hpp"
+#include "cudalink/inputs/inputs.hpp"
+
+namespace cudalink {
+
+// The images of one kind and architecture in one file.
+struct ImageGroup {
+  DeviceImage sample;
+  std::size_t count = 0;
+  std::uint64_t bytes = 0;  // as stored
+  std::uint64_t unpacked_bytes = 0;
+};
+
+struct KernelListing {
+  std::string name;  // demangled
+  std::string symbol;
+  Strings images;
+};
+
+// What `archs` lists for one file.
+struct Inventory {
+  std::string file;
+  bool was_named = false;
+  std::size_t fatbins = 0;
+  std::size_t relocatable_fatbins = 0;
+  std::vector<ImageGroup> groups;
+  std::optional<std::vector<KernelListing>> kernels;
+};
+
+// With a pattern, also lists the kernels that match it, which means unpacking every image. Adds what is
+// damaged to `inputs.problems`.
+std::vector<Inventory> take_inventory(const Request& request, Inputs& inputs,
+                                      const std::optional<std::string>& kernel_pattern);
+
+}  // namespace cudalink

@@ -1,0 +1,31 @@
+#pragma once
+
+// The copies of a library that the loader did not take.
+
+#include "cudalink/resolve/load.hpp"
+#include "cudalink/loader/ld_so_conf.hpp"
+
+namespace cudalink {
+
+struct Copy {
+  Candidate file;
+  const Binary* binary = nullptr;
+};
+
+// A file that the loader takes, and a better one further along the search.
+struct Shadow {
+  Candidate winner;
+  Candidate better;
+  // Whether the better copy would win, and nothing else go missing, without the winner's entry.
+  bool removal_cures = false;
+  // The line of ld.so.conf that put the winner in the cache.
+  std::optional<ConfiguredFolder> configured;
+};
+
+// The usable files that the library's own search, or that of `user`, would come to if it went on.
+std::vector<Copy> losing_copies(Context& context, const Load& load, std::size_t library, std::size_t user);
+Shadow describe_shadow(Context& context, const Load& load, std::size_t library, const Candidate& better);
+// Files of the library's stem, in any version, in the places where people keep libraries.
+std::vector<Copy> nearby_copies(Context& context, const Load& load, std::size_t library);
+
+}  // namespace cudalink

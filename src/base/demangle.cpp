@@ -1,0 +1,36 @@
+#include <cstddef>
+
+#include "cudalink/base/text.hpp"
+
+// The C++ runtime's demangler, in the one form that can be stopped. It allocates nothing.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" int __gcclibcxx_demangle_callback(const char* symbol,
+                                             void (*take)(const char*, std::size_t, void*), void* state);
+
+namespace cudalink {
+namespace {
+
+// Each back-reference can double a name, so 400 bytes can stand for terabytes.
+constexpr std::size_t longest_name = 256 << 10;
+
+struct TooLong {};
+
+void append(const char* piece, std::size_t size, void* name) {
+  if (static_cast<std::string*>(name)->append(piece, size).size() > longest_name) throw TooLong{};
+}
+
+}  // namespace
+
+std::string demangle(std::string_view symbol) {
+  std::string mangled(symbol);
+  std::string name;
+  try {
+    return symbol.starts_with("_Z") && __gcclibcxx_demangle_callback(mangled.c_str(), append, &name) == 0
+               ? name
+               : mangled;
+  } catch (const TooLong&) {
+    return mangled;
+  }
+}
+
+}  // namespace cudalink

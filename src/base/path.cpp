@@ -1,0 +1,34 @@
+#include "cudalink/base/path.hpp"
+
+#include "cudalink/base/text.hpp"
+
+namespace cudalink {
+
+std::string base_name(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }
+
+std::string folder_of(std::string_view path) {
+  const auto slash = path.rfind('/');
+  if (slash == std::string_view::npos) return ".";
+  return slash == 0 ? "/" : std::string(path.substr(0, slash));
+}
+
+std::string join_path(std::string_view folder, std::string_view name) {
+  std::string path(folder);
+  if (!path.empty() && !path.ends_with('/')) path += '/';
+  return path.append(name);
+}
+
+std::string tidy_path(std::string_view path) {
+  std::string tidy = path.starts_with('/') ? "/" : "";
+  for (const std::string& component : split(path, "/")) {
+    if (!component.empty() && component != ".") tidy = join_path(tidy, component);
+  }
+  return tidy.empty() ? "." : tidy;
+}
+
+bool is_inside(std::string_view path, std::string_view folder) {
+  return path.starts_with(folder) &&
+         (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');
+}
+
+}  // namespace cudalink

@@ -1,0 +1,46 @@
+#include "cudalink/formats/store.hpp"
+#include "elf.hpp"
+#include "macho.hpp"
+#include "objects.hpp"
+
+namespace cudalink {
+namespace {
+
+// Empty for what holds no machine code: import stubs, LLVM bitcode, and archives, which linkers pass over
+// too.
+std::optional<Image> read_member(const SourcePointer& source) {
+  const std::string head = source->read_up_to(0, 64);
+  const FileType type = identify(head, "");
+  if (type == FileType::elf) return read_elf_image(ElfFile(*source));
+  if (type == FileType::macho) return read_macho_image(source);
+  if (is_coff_object(head)) return read_coff_object(*source);
+  return std::nullopt;
+}
+
+void add_sections(const ArchiveMember& member, const std::vector<Region>& sections,
+                  std::vector<Region>& all) {
+  for (const Region& section : sections)
+    all.push_back({fmt("{} of {}", section.name, member.name), member.offset + section.offset, section.size});
+}
+
+}  // namespace
+
+Image read_archive_image(const StaticArchive& archive) {
+  Image whole{.kind = archive.members.empty() ? Image::Kind::object : Image::Kind::other,
+              .has_sections = true};
+  for (const ArchiveMember& member : archive.members) {
+    try {
+      const auto image = read_member(member.source);
+      if (!image) continue;
+      whole.kind = Image::Kind::object;
+      whole.machine = image->machine;
+      add_sections(member, image->fatbin_sections, whole.fatbin_sections);
+      add_sections(member, image->relocatable_fatbin_sections, whole.relocatable_fatbin_sections);
+    } catch (const Error& error) {
+      throw Error(error.kind(), fmt("member {}: {}", member.name, error.what()));
+    }
+  }
+  return whole;
+}
+
+}  // namespace cudalink

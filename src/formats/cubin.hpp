@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cudalink/formats/fatbin.hpp"
+
+namespace cudalink {
+
+struct Cubin {
+  Arch arch;
+  ImageContents contents;
+};
+
+// Empty for the 32-bit cubins of toolkits before 9.0.
+std::optional<Cubin> read_cubin(std::string_view bytes);
+
+struct Ptx {
+  std::optional<Version> isa;
+  std::optional<Arch> arch;
+  Strings kernels;
+};
+
+Ptx read_ptx(std::string_view text);
+
+}  // namespace cudalink

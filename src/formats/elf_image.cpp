@@ -1,0 +1,125 @@
+#include <elf.h>
+
+#include "cudalink/formats/elf_machine.hpp"
+#include "cudalink/base/error.hpp"
+#include "elf.hpp"
+
+namespace cudalink {
+namespace {
+
+constexpr std::uint64_t position_independent_program = 0x08000000;  // DF_1_PIE, newer than glibc 2.17
+
+// The flag is also set where only another file's variable is reached by a fixed offset.
+bool has_own_static_tls(const ElfFile& elf) {
+  constexpr std::uint32_t aarch64_offset = 1030;
+  if (elf.machine() != EM_X86_64 && elf.machine() != EM_AARCH64) return true;
+  const std::uint32_t fixed_offset = elf.machine() == EM_X86_64 ? R_X86_64_TPOFF64 : aarch64_offset;
+  bool found = false;
+  elf.for_each_relocation(false, [&](const ElfFile::Relocation& relocation) {
+    if (found || relocation.type != fixed_offset) return;
+    const std::string symbol =
+        elf.read_at(elf.tag(DT_SYMTAB).value_or(0) + relocation.symbol * sizeof(Elf64_Sym), sizeof(Elf64_Sym),
+                    "a symbol");
+    found = relocation.symbol == 0 || elf.view(symbol).u16(6) != SHN_UNDEF;
+  });
+  return found;
+}
+
+void read_dynamic_section(const ElfFile& elf, Image& image) {
+  for (const auto& [tag, value] : elf.tags()) {
+    using enum Dependency::Kind;
+    switch (tag) {
+      case DT_NEEDED: image.dependencies.push_back({elf.dynamic_string(value), needed}); break;
+      case DT_FILTER: image.dependencies.push_back({elf.dynamic_string(value), filter}); break;
+      case DT_AUXILIARY: image.dependencies.push_back({elf.dynamic_string(value), auxiliary}); break;
+      case DT_SONAME: image.soname = elf.dynamic_string(value); break;
+      case DT_RPATH: image.rpath = elf.dynamic_string(value); break;
+      case DT_RUNPATH: image.runpath = elf.dynamic_string(value); break;
+      default: break;
+    }
+  }
+  const std::uint64_t flags = elf.tag(DT_FLAGS).value_or(0);
+  const std::uint64_t more_flags = elf.tag(DT_FLAGS_1).value_or(0);
+  image.bind_now = elf.tag(DT_BIND_NOW) || (flags & DF_BIND_NOW) != 0 || (more_flags & DF_1_NOW) != 0;
+  image.no_default_folders = (more_flags & DF_1_NODEFLIB) != 0;
+  image.no_dlopen = (more_flags & DF_1_NOOPEN) != 0;
+  if (const auto* tls = elf.segment(PT_TLS);
+      tls != nullptr && (flags & DF_STATIC_TLS) != 0 && has_own_static_tls(elf)) {
+    image.static_tls_size = tls->memory_size;
+  }
+  auto [needs, definitions] = elf.read_versions();
+  for (auto& [index, need] : needs) image.version_needs.push_back(std::move(need));
+  for (auto& [index, name] : definitions) image.version_definitions.push_back(std::move(name));
+}
+
+Image::Kind kind_of(const ElfFile& elf, const Image& image) {
+  if (elf.type() == ET_REL) return Image::Kind::object;
+  const bool debug_file = elf.segment(PT_DYNAMIC) != nullptr && elf.tags().empty();
+  if (debug_file || (elf.type() != ET_EXEC && elf.type() != ET_DYN)) return Image::Kind::other;
+  if (elf.type() == ET_EXEC || (elf.tag(DT_FLAGS_1).value_or(0) & position_independent_program) != 0) {
+    return Image::Kind::program;
+  }
+  // Older linkers do not mark a PIE. libc.so.6 has an interpreter too, but only programs get DT_DEBUG.
+  return !image.interpreter.empty() && elf.tag(DT_DEBUG) ? Image::Kind::program : Image::Kind::library;
+}
+
+void read_sections(const ElfFile& elf, Image& image) {
+  try {
+    for (const auto& [region, type] : elf.read_sections()) {
+      image.has_sections = true;
+      if (type == SHT_NOBITS) continue;
+      if (region.name == ".nv_fatbin") image.fatbin_sections.push_back(region);
+      if (region.name == "__nv_relfatbin") image.relocatable_fatbin_sections.push_back(region);
+      if (region.name.starts_with(".rodata")) image.read_only_data.push_back(region);
+    }
+  } catch (const Error& error) {
+    if (elf.segments().empty()) throw;
+    image.harmless_damage = error.what();
+  }
+  if (image.has_sections) return;
+  for (const ElfFile::Segment& segment : elf.segments()) {
+    if (segment.type == PT_LOAD && (segment.flags & PF_W) == 0) {
+      image.read_only_data.push_back({"a read-only segment", segment.offset, segment.file_size});
+    }
+  }
+}
+
+}  // namespace
+
+std::string elf_machine_name(std::uint16_t machine) {
+  constexpr std::uint16_t risc_v = 243;
+  switch (machine) {
+    case EM_X86_64: return "x86-64";
+    case EM_AARCH64: return "AArch64";
+    case EM_386: return "x86";
+    case EM_ARM: return "ARM";
+    case EM_PPC: return "PowerPC";
+    case EM_PPC64: return "PowerPC64";
+    case EM_S390: return "S/390";
+    case EM_MIPS: return "MIPS";
+    case risc_v: return "RISC-V";
+    default: return fmt("machine {}", machine);
+  }
+}
+
+Image read_elf_image(const ElfFile& elf) {
+  Image image{.machine = elf_machine_name(elf.machine()),
+              .bits = elf.is_64() ? 64 : 32,
+              .byte_order = elf.byte_order()};
+  if (const auto* interpreter = elf.segment(PT_INTERP);
+      interpreter != nullptr && interpreter->file_size > 0) {
+    const std::string path =
+        elf.source().read(interpreter->offset, interpreter->file_size, "the interpreter's name");
+    image.interpreter = path.substr(0, path.find('\0'));
+  }
+  // With no header to say otherwise, x86 assumes that the stack must be executable.
+  const auto* stack = elf.segment(PT_GNU_STACK);
+  const bool is_x86 = elf.machine() == EM_X86_64 || elf.machine() == EM_386;
+  image.executable_stack = stack != nullptr ? (stack->flags & PF_X) != 0 : is_x86 && !elf.segments().empty();
+  read_dynamic_section(elf, image);
+  image.kind = kind_of(elf, image);
+  read_sections(elf, image);
+  return image;
+}
+
+}  // namespace cudalink

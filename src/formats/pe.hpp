@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "cudalink/formats/image.hpp"
+
+namespace cudalink {
+
+// Both throw if the file is damaged.
+Image read_pe_image(const Source& source);
+std::unique_ptr<SymbolTable> read_pe_symbols(const Source& source);
+
+}  // namespace cudalink

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cudalink/formats/image.hpp"
+
+namespace cudalink {
+
+// Throws if the search for the image's dependencies would be too long: each is tried in each folder.
+void check_search_limits(const Image& image);
+
+}  // namespace cudalink

@@ -1,0 +1,193 @@
+#include "cudalink/formats/store.hpp"
+
+#include <elf.h>
+
+#include <algorithm>
+
+#include "cudalink/base/bytes.hpp"
+#include "elf.hpp"
+#include "macho.hpp"
+#include "objects.hpp"
+#include "pe.hpp"
+#include "search_limits.hpp"
+
+namespace cudalink {
+namespace {
+
+constexpr std::size_t head_size = 512;
+
+class NoSymbols final : public SymbolTable {
+ public:
+  const std::vector<Import>& imports() const override { return none_; }
+  bool satisfies(const Import&) const override { return false; }
+  bool defines(std::string_view) const override { return false; }
+  void for_each_export(const std::function<void(std::string_view)>&) const override {}
+
+ private:
+  std::vector<Import> none_;
+};
+
+bool is_mach_o(std::string_view head) {
+  if (head.starts_with("\xcf\xfa\xed\xfe") || head.starts_with("\xce\xfa\xed\xfe")) return true;
+  // A Java class has the same magic, then a version of 45 or more where this has its count of slices.
+  const bool universal = head.starts_with("\xca\xfe\xba\xbe") || head.starts_with("\xca\xfe\xba\xbf");
+  return universal && (head.size() < 8 || ByteView(head, std::endian::big).u32(4) < 45);
+}
+
+// Two letters are a weak sign, so the header that they point to must be there or out of sight.
+bool is_pe(std::string_view head, std::string_view name) {
+  constexpr std::size_t pointer = 0x3c;
+  constexpr std::uint32_t longest_dos_stub = 64 << 10;
+  if (!head.starts_with("MZ")) return false;
+  if (head.size() < pointer + 4) {
+    return head.contains('\0') || any_glob_matches({"*.dll", "*.exe", "*.pyd"}, lower_case(name));
+  }
+  const std::uint32_t header = ByteView(head).u32(pointer);
+  if (header > longest_dos_stub) return false;
+  return header + 4 > head.size() || head.substr(header, 4) == std::string_view("PE\0\0", 4);
+}
+
+}  // namespace
+
+FileType identify(std::string_view head, std::string_view name) {
+  constexpr std::uint16_t cuda_machine = 190;
+  if (head.starts_with(ELFMAG)) {
+    return head.size() >= 20 && ByteView(head).u16(18) == cuda_machine ? FileType::cubin : FileType::elf;
+  }
+  if (head.starts_with("\x50\xed\x55\xba")) return FileType::fatbin;
+  if (is_pe(head, name)) return FileType::pe;
+  if (is_mach_o(head)) return FileType::macho;
+  if (head.starts_with("!<arch>\n") || head.starts_with("!<thin>\n")) return FileType::archive;
+  if (head.starts_with("PK\x03\x04")) return FileType::zip;
+  if (is_coff_object(head) && any_glob_matches({"*.obj", "*.o"}, lower_case(name))) return FileType::pe;
+  const bool looks_like_ptx = head.contains(".version ") && head.contains("\n.target sm_");
+  return looks_like_ptx || lower_case(name).ends_with(".ptx") ? FileType::ptx : FileType::other;
+}
+
+bool SymbolTable::has_import(std::string_view name) const {
+  return std::ranges::contains(imports(), name, &Import::name);
+}
+
+Binary::Binary(const FileSystem& files, std::string path, std::size_t index)
+    : files_(files), path_(std::move(path)), index_(index) {
+  try {
+    const SourcePointer source = open();
+    size_ = source->size();
+    head_ = source->read_up_to(0, head_size);
+    type_ = identify(head_, path_);
+    if (type_ == FileType::elf) image_ = read_elf_image(ElfFile(*source));
+    if (type_ == FileType::pe)
+      image_ = is_coff_object(head_) ? read_coff_object(*source) : read_pe_image(*source);
+    if (type_ == FileType::macho) image_ = read_macho_image(source);
+    if (type_ == FileType::archive) {
+      const StaticArchive archive = read_static_archive(files_, path_);
+      image_ = read_archive_image(archive);
+      if (archive.is_thin) thin_contents_ = archive.contents;
+    }
+    check_search_limits(image_);
+  } catch (const Error& error) {
+    image_ = {};
+    problem_ = error;
+  }
+}
+
+Binary::Binary(const FileSystem& files, std::string path, std::size_t index, FileType type, Image image,
+               std::unique_ptr<SymbolTable> symbols)
+    : files_(files), path_(std::move(path)), index_(index), type_(type), image_(std::move(image)) {
+  symbols_.push_back(std::move(symbols));
+}
+
+const Image* Binary::image_for(std::string_view machine) const {
+  const auto slice = std::ranges::find(image_.slices, machine, &Image::machine);
+  if (slice != image_.slices.end()) return &*slice;
+  return image_.machine == machine ? &image_ : nullptr;
+}
+
+const SymbolTable& Binary::symbols_for(std::string_view machine) const {
+  const auto& slices = image_.slices;
+  const auto found = std::ranges::find(slices, machine, &Image::machine);
+  const std::size_t slice = found == slices.end() ? 0 : static_cast<std::size_t>(found - slices.begin());
+  if (symbols_.size() <= slice) symbols_.resize(slice + 1);
+  std::unique_ptr<SymbolTable>& table = symbols_[slice];
+  if (table) return *table;
+  const Image& image = slices.empty() ? image_ : slices[slice];
+  try {
+    if (type_ == FileType::elf && !problem_) table = read_elf_symbols(ElfFile(*open()));
+    if (type_ == FileType::pe && !problem_ && !is_coff_object(head_)) table = read_pe_symbols(*open());
+    if (type_ == FileType::macho && image.kind != Image::Kind::other)
+      table = read_macho_symbols(*slice_source(open(), image.extent));
+  } catch (const Error& error) {
+    symbol_problem_ = error;
+  }
+  if (!table) table = std::make_unique<NoSymbols>();
+  return *table;
+}
+
+std::optional<std::string> Binary::find_string(std::string_view prefix) const {
+  const auto [known, is_new] = strings_.try_emplace(std::string(prefix));
+  if (!is_new) return known->second;
+  try {
+    const SourcePointer source = open();
+    for (const Region& region : image_.read_only_data) {
+      const std::uint64_t end = region.offset + region.size;
+      for (auto at = source->find(prefix, region.offset, end); at; at = source->find(prefix, *at + 1, end)) {
+        const char before = *at == region.offset ? '\0' : source->read_up_to(*at - 1, 1).front();
+        if (before != '/' && std::isprint(static_cast<unsigned char>(before)) != 0) continue;
+        const std::string text = source->read_up_to(*at, 256);
+        return known->second = text.substr(0, text.find('\0'));
+      }
+    }
+  } catch (const Error& error) {
+    symbol_problem_ = error;
+  }
+  return std::nullopt;
+}
+
+Strings Binary::constructor_references() const {
+  try {
+    if (type_ == FileType::elf && !problem_) return read_elf_constructor_references(ElfFile(*open()));
+  } catch (const Error& error) {
+    symbol_problem_ = error;
+  }
+  return {};
+}
+
+std::string describe_content(const Binary& binary) {
+  const std::string& head = binary.head();
+  if (head.empty()) return "an empty file";
+  if (head.starts_with("version https://git-lfs")) return "a Git LFS pointer";
+  if (binary.type() == FileType::elf) return "a Linux file";
+  if (binary.type() == FileType::pe) return "a Windows file";
+  if (binary.type() == FileType::macho) return "a macOS file";
+  if (binary.type() == FileType::archive) return "a static archive";
+  if (binary.type() == FileType::zip) return "a zip archive";
+  if (head.starts_with("#!")) return "a script";
+  if (head.contains('\0')) return "a file of an unknown format";
+  for (const std::string_view command : {"INPUT", "GROUP", "OUTPUT_FORMAT", "GNU ld script"}) {
+    if (head.contains(command)) return "a linker script";
+  }
+  // A zip tool or a Windows checkout turns a symlink into a file that holds its target.
+  const bool names_a_library = head.contains(".so") || head.contains(".dylib");
+  return !head.contains('\n') && names_a_library ? "a symlink that was saved as text" : "a text file";
+}
+
+const Binary& BinaryStore::imagine(const std::string& path, FileType type, Image image,
+                                   std::unique_ptr<SymbolTable> symbols) {
+  const std::size_t index = by_id_.size();
+  // No real device has this number.
+  std::unique_ptr<Binary>& binary = by_id_[{.device = ~std::uint64_t{0}, .inode = index}];
+  binary = std::make_unique<Binary>(files_, path, index, type, std::move(image), std::move(symbols));
+  return *binary;
+}
+
+BinaryStore::Lookup BinaryStore::find(const std::string& path) {
+  const auto [known, is_new] = by_path_.try_emplace(path);
+  if (!is_new) return known->second;
+  const FileStatus status = files_.status(path);
+  if (status.type == FileStatus::Type::absent) return known->second = {.error = status.error};
+  std::unique_ptr<Binary>& binary = by_id_[status.id];
+  if (!binary) binary = std::make_unique<Binary>(files_, path, by_id_.size() - 1);
+  return known->second = {.binary = binary.get()};
+}
+
+}  // namespace cudalink

@@ -1,0 +1,205 @@
+#include "cudalink/inputs/inputs.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "cudalink/python/host.hpp"
+#include "cudalink/base/path.hpp"
+
+namespace cudalink {
+namespace {
+
+bool is_inspected(const Binary& binary) {
+  if (binary.type() == FileType::archive) return binary.image().kind == Image::Kind::object;
+  return binary.type() != FileType::other && binary.type() != FileType::zip;
+}
+
+bool has_ending(const std::string& path, std::string_view ending) {
+  return lower_case(path).ends_with(ending);
+}
+
+Error reason_not_inspected(const Binary& binary) {
+  if (binary.type() == FileType::zip)
+    return Error::foreign("it is an archive within an archive; unpack the outer one first");
+  if (binary.type() == FileType::archive)
+    return Error::foreign("it is an ar archive, but not of object files");
+  return Error::foreign(
+      fmt("it is {}, which cudalink does not read; name a program, library, fatbin, wheel or folder",
+          describe_content(binary)));
+}
+
+// Those of --python, and first the one that a wheel would be installed in.
+Strings site_folders(Context& context) {
+  Strings folders;
+  if (context.request.python.empty()) return folders;
+  Strings others;
+  for (const ModuleFolder& entry : PythonHosts::of(context).requested(context).packages.path().folders) {
+    if (entry.is_site())
+      (entry.origin == ModuleFolder::Origin::site ? folders : others).push_back(entry.folder);
+  }
+  folders.insert(folders.end(), others.begin(), others.end());
+  return folders;
+}
+
+class InputWalk {
+ public:
+  explicit InputWalk(Context& context) : context_(context), files_(*context.files) {}
+
+  void add_named(const std::string& typed) {
+    std::string path = locate_typed(context_, typed);
+    if (const std::string zip = zip_holding(path); !zip.empty()) {
+      const std::string member = path.substr(zip.size());
+      const std::string tidy = tidy_path(typed);
+      const bool is_spelt_out = !member.empty() && tidy.ends_with(member);
+      const MountedArchive* archive =
+          mount(zip, is_spelt_out ? tidy.substr(0, tidy.size() - member.size()) : typed);
+      if (archive == nullptr) return;
+      path = archive->path + member;
+    }
+    if (!files_.is_folder(path)) return add_file({typed, path});
+    const std::size_t before = binaries_met_ + inputs.problems.size();
+    add_folder(typed, path, typed);
+    if (binaries_met_ + inputs.problems.size() == before) empty_folders.push_back(typed);
+  }
+
+  Inputs inputs;
+  Strings empty_folders;
+
+ private:
+  // The zip archive that the path names or leads into; empty if there is none.
+  std::string zip_holding(std::string path) {
+    const FileSystem& disk = files_.disk();
+    while (disk.status(path).error == ENOTDIR) path = folder_of(path);
+    try {
+      return disk.is_file(path) && identify(disk.open(path)->read_up_to(0, 4), "") == FileType::zip ? path
+                                                                                                    : "";
+    } catch (const Error&) {
+      return "";
+    }
+  }
+
+  const MountedArchive* mount(const std::string& path, const std::string& shown) {
+    const Strings sites = site_folders(context_);
+    try {
+      MountedArchive& archive = files_.mount(path, shown);
+      if (archive.is_wheel()) archive.install_in(sites);
+      return &archive;
+    } catch (const Error& error) {
+      inputs.problems.push_back({shown, error});
+      return nullptr;
+    }
+  }
+
+  // Damage to a member's packing is the archive's. The first is reported, since it seldom comes alone.
+  bool unpacks_whole(const MountedArchive& archive, const std::string& path) {
+    if (!files_.is_file(path) || archive.settled(path) != path) return true;
+    try {
+      const SourcePointer member = files_.open(path);
+      member->read_up_to(member->size() - 1, 1);
+      return true;
+    } catch (const Error& error) {
+      if (damaged_archives_.insert(&archive).second) {
+        const std::string name = path.substr(archive.path.size() + 1);
+        inputs.problems.push_back({archive.shown, {error.kind(), fmt("member {}: {}", name, error.what())}});
+      }
+      return false;
+    }
+  }
+
+  // Of the zips that a folder holds only wheels are opened: the others are data, such as models, or
+  // downloads.
+  void add_met_zip(const Input& input) {
+    const bool is_wheel = has_ending(input.path, ".whl");
+    if (files_.archive_of(input.path) != nullptr) {
+      if (is_wheel || has_ending(input.path, ".zip")) add_once(inputs.unopened_archives, input.shown);
+    } else if (const MountedArchive* wheel = is_wheel ? mount(input.path, input.shown) : nullptr) {
+      add_folder(input.shown, wheel->path, input.container);
+    }
+  }
+
+  void add_folder(const std::string& shown, const std::string& path, const std::string& container) {
+    std::vector<FolderEntry> entries;
+    try {
+      entries = files_.list(path);
+    } catch (const Error& error) {
+      inputs.problems.push_back({shown, error});
+    }
+    // A file is reported under its own name rather than a link's. Links to folders could loop.
+    for (const auto type : {FileStatus::Type::file, FileStatus::Type::link, FileStatus::Type::folder}) {
+      for (const FolderEntry& entry : entries) {
+        if (entry.type != type) continue;
+        Input input{join_path(shown, entry.name), join_path(path, entry.name), nullptr, container};
+        if (type == FileStatus::Type::folder) {
+          add_folder(input.shown, input.path, container);
+        } else if (type == FileStatus::Type::file || files_.is_file(input.path)) {
+          add_file(std::move(input));
+        }
+      }
+    }
+  }
+
+  void add_file(Input input) {
+    const auto [binary, error] = context_.store.find(input.path);
+    if (binary == nullptr)
+      return inputs.problems.push_back({input.shown, Error::unreadable(std::strerror(error))});
+    if (!binary->problem() && !is_inspected(*binary)) {
+      if (input.was_named()) return inputs.problems.push_back({input.shown, reason_not_inspected(*binary)});
+      if (binary->type() == FileType::zip) add_met_zip(input);
+      return;
+    }
+    const MountedArchive* archive = files_.archive_of(input.path);
+    if (archive != nullptr && !unpacks_whole(*archive, input.path)) return;
+    ++binaries_met_;
+    const auto [known, is_new] = index_.try_emplace(binary);
+    if (!is_new) {
+      if (known->second && input.was_named()) inputs.files[*known->second].container.clear();
+      return;
+    }
+    if (binary->problem()) return inputs.problems.push_back({input.shown, *binary->problem()});
+    if (const std::string& damage = binary->image().harmless_damage; !damage.empty()) {
+      inputs.problems.push_back({input.shown, Error::damaged(damage)});
+    }
+    input.binary = binary;
+    known->second = inputs.files.size();
+    inputs.files.push_back(std::move(input));
+  }
+
+  Context& context_;
+  Mounts& files_;
+  std::set<const MountedArchive*> damaged_archives_;
+  std::map<const Binary*, std::optional<std::size_t>> index_;
+  std::size_t binaries_met_ = 0;
+};
+
+}  // namespace
+
+std::string locate_typed(const Context& context, const std::string& typed) {
+  if (typed.empty()) return typed;
+  const FileSystem& files = *context.files;
+  std::string here = absolute_path(typed);
+  if (files.root().empty() || is_inside(here, files.root())) return here;
+  const std::string root_as_typed = absolute_path(context.request.root);
+  if (is_inside(here, root_as_typed)) return files.locate(here.substr(root_as_typed.size()));
+  std::string there = files.locate(typed);
+  // Past a file, the path may go on into an archive.
+  return files.exists(there) || files.status(there).error == ENOTDIR ? there : here;
+}
+
+Inputs find_inputs(Context& context, const Strings& paths) {
+  InputWalk walk(context);
+  for (const std::string& path : paths) walk.add_named(path);
+  if (!walk.inputs.files.empty()) return std::move(walk.inputs);
+  for (const std::string& folder : walk.empty_folders) {
+    std::string cause = "it holds no binary, so nothing was inspected";
+    const Strings& unopened = walk.inputs.unopened_archives;
+    const auto inner =
+        std::ranges::find_if(unopened, [&](const std::string& zip) { return is_inside(zip, folder); });
+    if (inner != unopened.end())
+      cause += fmt("; {} is an archive within an archive, so unpack the outer one first", base_name(*inner));
+    walk.inputs.problems.push_back({folder, Error::foreign(cause)});
+  }
+  return std::move(walk.inputs);
+}
+
+}  // namespace cudalink

@@ -1,0 +1,132 @@
+// The driver chooses an image in each fatbin on its own, so a file's verdict comes from its fatbins and never
+// from the union of their architectures.
+
+#include "cudalink/kernels/coverage.hpp"
+
+#include <algorithm>
+
+namespace cudalink {
+namespace {
+
+using Indexes = std::vector<std::size_t>;
+
+constexpr std::size_t most_fatbins_named = 32;
+
+// With -rdc the linked fatbin has SASS alone. For another GPU, the driver links the relocatable ones again.
+void allow_relinking(const KernelFile& file, const Gpu& gpu, std::vector<FatbinFit>& fits) {
+  const DeviceCode& code = file.code;
+  Indexes inputs;
+  Indexes lost;
+  for (std::size_t i = 0; i < fits.size(); ++i) {
+    if (code.fatbins()[i].relocatable) {
+      inputs.push_back(i);
+    } else if (fits[i].fit == Fit::none) {
+      lost.push_back(i);
+    }
+  }
+  // NVIDIA links for all that it compiles for, and NCCL's inputs take long to unpack.
+  const bool was_linked_for_gpu = file.traits->nvidia && std::ranges::all_of(inputs, [&](std::size_t input) {
+                                    return fits[input].fit == Fit::native;
+                                  });
+  if (inputs.empty() || was_linked_for_gpu || !code.any_has_kernels(lost)) return;
+  FatbinFit relinked{Fit::jit};
+  for (const std::size_t input : inputs) {
+    if (fits[input].fit >= relinked.fit && !code.fatbins()[input].images.empty()) relinked = fits[input];
+  }
+  if (relinked.fit == Fit::none) return;
+  if (!gpu.can_jit) relinked.fit = Fit::jit_unavailable;
+  // Nothing marks the linked fatbin, but its kernels are those of its inputs.
+  Strings linked_kernels;
+  for (const std::size_t input : inputs)
+    std::ranges::move(code.kernels(input).value_or(Strings{}), std::back_inserter(linked_kernels));
+  std::ranges::sort(linked_kernels);
+  for (const std::size_t fatbin : lost) {
+    const auto is_linked = [&](const std::string& kernel) {
+      return std::ranges::binary_search(linked_kernels, kernel);
+    };
+    if (std::ranges::any_of(code.kernels(fatbin).value_or(Strings{}), is_linked)) fits[fatbin] = relinked;
+  }
+}
+
+// PyTorch's wheels up to 1.12 have cuDNN linked into the backend, and cuDNN chooses among its fatbins by GPU.
+// The framework's own come first and share one list of GPUs, so the first stands for them.
+bool loses_only_cudnn(const KernelFile& file, const Coverage& coverage) {
+  const auto is_cudnns = [](const std::string& kernel) { return kernel.contains("cudnn"); };
+  if (file.backend_of == nullptr || std::ranges::none_of(coverage.lost_kernels, is_cudnns)) return false;
+  std::size_t first = 0;
+  while (!file.code.has_kernels(first)) ++first;
+  return is_usable(coverage.fits[first].fit);
+}
+
+void describe_loss(const KernelFile& file, const Indexes& lost, Coverage& coverage) {
+  const DeviceCode& code = file.code;
+  Indexes general = lost;
+  std::erase_if(general, [&](std::size_t fatbin) { return is_arch_specific(code.fatbins()[fatbin]); });
+  coverage.loses_only_specific = !code.any_has_kernels(general);
+  const bool by_design =
+      coverage.status == Coverage::Status::partial && (file.traits->nvidia || coverage.loses_only_specific);
+  if (by_design) return;
+  const Indexes& at_fault = coverage.status == Coverage::Status::partial ? general : lost;
+  for (const std::size_t fatbin : at_fault) {
+    if (coverage.fits[fatbin].fit < coverage.obstacle.fit && code.has_kernels(fatbin))
+      coverage.obstacle = coverage.fits[fatbin];
+  }
+  const auto sample = std::ranges::find_if(at_fault, [&](std::size_t fatbin) {
+    return coverage.fits[fatbin].fit == coverage.obstacle.fit && code.has_kernels(fatbin);
+  });
+  coverage.sample = *sample;
+  if (coverage.status != Coverage::Status::partial) return;
+  for (std::size_t named = 0; const std::size_t fatbin : at_fault) {
+    if (named == most_fatbins_named) break;
+    const Strings kernels = code.kernels(fatbin).value_or(Strings{});
+    for (const std::string& kernel : kernels) coverage.lost_kernels.push_back(demangle(kernel));
+    if (!kernels.empty()) ++named;
+  }
+  coverage.loses_only_specific = loses_only_cudnn(file, coverage);
+}
+
+}  // namespace
+
+std::string_view status_name(Coverage::Status status) {
+  constexpr std::string_view names[] = {"native", "jit", "partial", "none", "unknown"};
+  return names[static_cast<int>(status)];
+}
+
+Coverage judge_coverage(const KernelFile& file, const Gpu& gpu, const Toolkits& toolkits) {
+  const DeviceCode& code = file.code;
+  Coverage coverage;
+  for (const Fatbin& fatbin : code.fatbins()) coverage.fits.push_back(judge(fatbin, gpu, toolkits));
+  allow_relinking(file, gpu, coverage.fits);
+  coverage.usable =
+      static_cast<std::size_t>(std::ranges::count_if(coverage.fits, is_usable, &FatbinFit::fit));
+
+  Indexes judged;
+  Indexes relocatable;
+  for (std::size_t i = 0; i < coverage.fits.size(); ++i)
+    (code.fatbins()[i].relocatable ? relocatable : judged).push_back(i);
+  // Once linked, the relocatable fatbins are only a reserve.
+  if (!relocatable.empty() && !code.any_has_kernels(judged)) judged = relocatable;
+  const auto with_fit = [&](Fit best, Fit worst) {
+    Indexes found = judged;
+    std::erase_if(found,
+                  [&](std::size_t i) { return coverage.fits[i].fit < best || coverage.fits[i].fit > worst; });
+    return found;
+  };
+
+  using enum Coverage::Status;
+  const Indexes lost = with_fit(Fit::needs_zstd_driver, Fit::none);
+  const Indexes unsure = with_fit(Fit::unknown, Fit::unknown);
+  const bool is_unsure = code.any_has_kernels(unsure);
+  if (is_unsure) coverage.sample = unsure.front();
+  if (!code.any_has_kernels(lost)) {
+    coverage.status = is_unsure ? unknown : code.any_has_kernels(with_fit(Fit::jit, Fit::jit)) ? jit : native;
+    return coverage;
+  }
+  coverage.status = code.any_has_kernels(with_fit(Fit::native, Fit::jit)) ? partial
+                    : is_unsure                                           ? unknown
+                                                                          : none;
+  describe_loss(file, lost, coverage);
+  return coverage;
+}
+
+}  // namespace cudalink

@@ -1,0 +1,141 @@
+// Holds each fatbin to the list on its own, as the driver chooses an image in each on its own.
+
+#include <algorithm>
+
+#include "cudalink/base/path.hpp"
+#include "../link/builds.hpp"
+
+namespace cudalink {
+namespace {
+
+using Kind = DeviceImage::Kind;
+
+constexpr std::size_t most_fatbins_named = 32;
+
+// Code for "90a" or "100f" is code for that GPU too, but plain code lacks what a suffix asks for.
+bool serves(Arch built, Arch wanted) {
+  return built == wanted || (built.sm == wanted.sm && wanted.suffix == Arch::Suffix::none);
+}
+
+bool has_image(const Fatbin& fatbin, const MissingImage& wanted) {
+  return std::ranges::any_of(fatbin.images, [&](const DeviceImage& image) {
+    // The device link turns LTO code into SASS.
+    const Kind kind = image.kind == Kind::lto && fatbin.relocatable ? Kind::sass : image.kind;
+    if (kind != wanted.kind) return false;
+    // PTX is wanted for newer GPUs, which cannot take that of an "a" or "f" target.
+    if (!wanted.arch) return image.arch.suffix == Arch::Suffix::none;
+    return kind == Kind::sass ? serves(image.arch, *wanted.arch) : image.arch == *wanted.arch;
+  });
+}
+
+bool is_surplus(const DeviceImage& image, const ArchList& required, bool require_ptx) {
+  const auto is_among = [&](const std::set<Arch>& archs) {
+    return std::ranges::any_of(archs, [&](Arch arch) { return serves(image.arch, arch); });
+  };
+  if (image.kind != Kind::ptx) return image.kind != Kind::other && !is_among(required.sass);
+  return !is_among(required.ptx) && !is_among(required.optional_ptx) &&
+         !(require_ptx && is_among(required.sass));
+}
+
+class ArchJudge {
+ public:
+  ArchJudge(const Facts& facts, const ArchList& required) : facts_(facts), required_(required) {}
+
+  ArchVerdict judge(const KernelFile& file) {
+    std::vector<MissingImage> wanted;
+    wanted.reserve(required_.sass.size() + required_.ptx.size() + 1);
+    for (const Arch arch : required_.sass) wanted.push_back({Kind::sass, arch});
+    for (const Arch arch : required_.ptx) wanted.push_back({Kind::ptx, arch});
+    if (facts_.request.require_ptx && required_.ptx.empty()) wanted.push_back({Kind::ptx});
+
+    ArchVerdict verdict{&file};
+    const DeviceCode& code = file.code;
+    for (MissingImage& image : wanted) {
+      for (std::size_t i = 0; i < code.fatbins().size(); ++i) {
+        if (!has_image(code.fatbins()[i], image) && code.has_kernels(i) && !is_excused(code, i, image.kind))
+          image.fatbins.push_back(i);
+      }
+      for (std::size_t n = 0; n < std::min(image.fatbins.size(), most_fatbins_named); ++n) {
+        for (const std::string& kernel : code.kernels(image.fatbins[n]).value_or(Strings{}))
+          image.kernels.push_back(demangle(kernel));
+      }
+      if (!image.fatbins.empty()) verdict.missing.push_back(std::move(image));
+    }
+    if (facts_.request.forbid_surplus_archs) add_surplus(code, verdict);
+    return verdict;
+  }
+
+ private:
+  // With -rdc a kernel is in two fatbins: the linked one has its SASS, and the relocatable one its PTX. Among
+  // a build's objects the two are in different files.
+  bool is_excused(const DeviceCode& code, std::size_t index, Kind kind) {
+    const bool is_relocatable = code.fatbins()[index].relocatable;
+    if (is_relocatable == (kind == Kind::ptx)) return false;
+    const std::set<std::string>& twins = kernels_in_fatbins(!is_relocatable);
+    return !twins.empty() &&
+           std::ranges::any_of(code.kernels(index).value_or(Strings{}),
+                               [&](const std::string& name) { return twins.contains(name); });
+  }
+
+  const std::set<std::string>& kernels_in_fatbins(bool relocatable) {
+    const auto [known, is_new] = kernels_.try_emplace(relocatable);
+    if (!is_new) return known->second;
+    for (const KernelFile& file : facts_.kernels.files) {
+      for (std::size_t i = 0; file.scanned && i < file.code.fatbins().size(); ++i) {
+        if (file.code.fatbins()[i].relocatable != relocatable) continue;
+        const Strings names = file.code.kernels(i).value_or(Strings{});
+        known->second.insert(names.begin(), names.end());
+      }
+    }
+    return known->second;
+  }
+
+  // nvcc's link step adds a fatbin without kernels for its default architecture, which no setting asked for.
+  void add_surplus(const DeviceCode& code, ArchVerdict& verdict) const {
+    for (std::size_t i = 0; i < code.fatbins().size(); ++i) {
+      for (const DeviceImage& image : code.fatbins()[i].images) {
+        if (is_surplus(image, required_, facts_.request.require_ptx) && code.has_kernels(i))
+          verdict.surplus_bytes[image.name()] += image.stored_size;
+      }
+    }
+  }
+
+  const Facts& facts_;
+  const ArchList& required_;
+  std::map<bool, std::set<std::string>> kernels_;
+};
+
+}  // namespace
+
+std::string MissingImage::name() const {
+  return arch ? DeviceImage{.kind = kind, .arch = *arch}.name() : "PTX";
+}
+
+ArchList required_archs(const Context& context) {
+  const Request& request = context.request;
+  if (!request.required_archs.empty())
+    return parse_arch_list(join(request.required_archs, ","), context.rules);
+  if (request.forbid_surplus_archs)
+    throw Error::usage("--forbid-surplus-archs needs --require-archs, to say which are wanted");
+  return {};
+}
+
+std::vector<ArchVerdict> judge_archs(Facts& facts, const ArchList& required) {
+  std::vector<ArchVerdict> verdicts;
+  ArchJudge judge(facts, required);
+  Strings of_nvidia;
+  for (const KernelFile& file : facts.kernels.files) {
+    if (!file.scanned) continue;
+    // A package bundles these as they come; its own build has no say in them.
+    if (file.traits->nvidia && !contains(facts.request.paths, file.shown)) {
+      of_nvidia.push_back(base_name(file.shown));
+    } else {
+      verdicts.push_back(judge.judge(file));
+    }
+  }
+  if (!of_nvidia.empty())
+    facts.unchecked.push_back("architecture check skipped for NVIDIA's own " + join_first(of_nvidia, 3));
+  return verdicts;
+}
+
+}  // namespace cudalink

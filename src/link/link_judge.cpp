@@ -1,0 +1,232 @@
+// Compares a link's inputs with what the process holds. Linkers drop unused libraries all the time and to
+// everyone's gain, so only those that work through their constructors count.
+
+#include <algorithm>
+
+#include "cudalink/base/path.hpp"
+#include "lost_members.hpp"
+#include "registration.hpp"
+
+namespace cudalink {
+namespace {
+
+using File = LinkInputs::File;
+
+// Mangled for ELF and Mach-O, or for Windows.
+bool is_of_torch_library(std::string_view symbol) {
+  return symbol.contains("_ZN5torch7Library") || symbol.contains("Library@torch@@");
+}
+
+class LinkJudge {
+ public:
+  LinkJudge(Context& context, const Facts& facts, const Load& load, const Link& link)
+      : context_(context), facts_(facts), load_(load), link_(link), inputs_(context, load, link) {}
+
+  LinkVerdict run() {
+    std::set<std::string> judged;
+    for (const LinkInput& input : record().libraries) {
+      if (input.is_whole && inputs_.find(input).is_archive) judged.insert(link_stem(input.names.front()));
+    }
+    verdict_.archives = {judged.begin(), judged.end()};
+    for (const LinkInput& input : record().libraries) {
+      const std::string stem = link_stem(input.names.front());
+      if (!judged.insert(stem).second || inputs_.is_held(stem)) continue;
+      const LibraryTraits& traits = traits_of(context_.rules, stem);
+      if (traits.system || traits.nvidia || traits.plug_in) continue;
+      try {
+        judge(input, stem);
+      } catch (const Error& error) {
+        verdict_.undecided.push_back(fmt("{}, as it cannot be read: {}", input.spelling, error.what()));
+      }
+    }
+    return std::move(verdict_);
+  }
+
+ private:
+  const LinkRecord& record() const { return *link_.record; }
+  const Binary& linked() const { return inputs_.linked(); }
+
+  void judge(const LinkInput& input, const std::string& stem) {
+    const File file = inputs_.find(input);
+    if (inputs_.is_held(file)) return;
+    if (file.is_archive) verdict_.archives.push_back(stem);
+    LostLibrary lost{.name = name_of(input, file), .path = file.path, .input = input};
+    const Layout* backend_of = framework_of_backend(context_.rules, stem);
+    const Layout* part_of = framework_of_part(context_.rules, stem);
+    if (backend_of != nullptr && !backend_of->backends.empty()) {
+      lost.layout = backend_of;
+    } else if (part_of != nullptr) {
+      lost.layout = part_of;
+      lost.stands_for = backends_needed_by(file);
+      if (lost.stands_for.empty()) return;
+    }
+    if (lost.layout != nullptr) return judge_backend(std::move(lost), file);
+    if (traits_of(context_.rules, stem).self_registering) return add(std::move(lost), file, nullptr);
+    if (stem.ends_with("_cuda") && judge_half(lost, file, stem.substr(0, stem.size() - 5))) return;
+    judge_operator_library(std::move(lost), file);
+  }
+
+  void judge_backend(LostLibrary lost, const File& file) {
+    const auto is_served = [&](const Backend& backend) {
+      return backend.load == &load_ && backend.state == Backend::State::loaded &&
+             backend.framework() == lost.layout->framework && !backend.layout->backends.empty();
+    };
+    if (std::ranges::any_of(facts_.backends, is_served) || is_loaded_by_import(lost)) return;
+    if (is_idle(lost.layout->core)) return;
+    lost.is_cuda_backend = true;
+    add(std::move(lost), file, nullptr);
+  }
+
+  // Returns whether that settles the library.
+  bool judge_half(LostLibrary lost, const File& file, const std::string& core_stem) {
+    const auto core = inputs_.loaded(core_stem);
+    const LinkInput* core_input = core ? nullptr : inputs_.input_named(core_stem);
+    if (!core && core_input == nullptr && !inputs_.is_held(core_stem)) return false;
+    if (is_idle(core_stem) ||
+        is_opened_by_design(context_.rules, load_, core.value_or(load_.root()), lost.name))
+      return true;
+    const File core_file = core_input != nullptr ? inputs_.find(*core_input) : File{};
+    const std::set<std::string> in_core_archive = core_file.is_archive && !core_file.path.empty()
+                                                      ? archive_definitions(context_, core_file.path)
+                                                      : std::set<std::string>{};
+    const auto is_registry = [&](const std::string& symbol) {
+      if (core) return is_symbol_of_core(context_.rules, load_, *core, symbol);
+      return !is_standard_symbol(symbol) &&
+             (in_core_archive.contains(symbol) ||
+              (core_file.binary != nullptr && core_file.binary->symbols().defines(symbol)));
+    };
+    lost.is_cuda_backend = true;
+    if (file.binary == nullptr) {
+      verdict_.undecided.push_back(fmt("{}, as its file is not found", lost.input->spelling));
+      return true;
+    }
+    if (file.is_archive) {
+      add(std::move(lost), file, is_registry);
+      return true;
+    }
+    if (file.binary->type() == FileType::elf) {
+      const Strings references = file.binary->constructor_references();
+      const auto symbol = std::ranges::find_if(references, is_registry);
+      if (symbol == references.end()) return false;
+      lost.sign = *symbol;
+    } else if (!std::ranges::contains(file.binary->image().dependencies, core_stem,
+                                      [](const Dependency& needed) { return link_stem(needed.name); })) {
+      // The constructors of other formats are not read, so needing the core has to do as a sign.
+      return false;
+    }
+    add(std::move(lost), file, nullptr);
+    return true;
+  }
+
+  void judge_operator_library(LostLibrary lost, const File& file) {
+    if (file.binary == nullptr || is_idle("torch_cpu")) return;
+    if (file.is_archive) {
+      // Reading every archive of every link would be slow, and without PyTorch it would find nothing.
+      if (inputs_.is_held("c10") || inputs_.is_held("torch_cpu") ||
+          inputs_.input_named("torch_cpu") != nullptr)
+        add(std::move(lost), file, is_of_torch_library);
+      return;
+    }
+    const auto& imports = file.binary->symbols().imports();
+    const auto import = std::ranges::find_if(imports, is_of_torch_library, &Import::name);
+    if (import == imports.end()) return;
+    lost.sign = import->name;
+    add(std::move(lost), file, nullptr);
+  }
+
+  // A folder's tools are often all linked with the framework, whether or not they use any of it.
+  bool is_idle(const std::string& core) const {
+    if (load_.input.was_named() || inputs_.is_held(core)) return false;
+    const LinkInput* input = inputs_.input_named(core);
+    return input != nullptr && !inputs_.find(*input).is_archive;
+  }
+
+  // Every extension of a Python package names the backend, and `import` has loaded it by then.
+  bool is_loaded_by_import(const LostLibrary& lost) const {
+    if (load_.is_program()) return false;
+    if (inputs_.input_named("torch_python") != nullptr) return true;
+    const bool is_extension = record().build_system == BuildSystem::setuptools ||
+                              is_host_module(context_.rules, *load_.input.binary);
+    return is_extension && !lost.path.empty() &&
+           context_.files->exists(join_path(folder_of(folder_of(lost.path)), "__init__.py"));
+  }
+
+  // libtorch.so holds no code: its one job is to load the core and the backend.
+  Strings backends_needed_by(const File& file) const {
+    Strings backends;
+    if (file.binary == nullptr) return backends;
+    for (const Dependency& dependency : file.binary->image().dependencies) {
+      const std::string stem = link_stem(dependency.name);
+      const Layout* layout = framework_of_backend(context_.rules, stem);
+      if (layout != nullptr && !layout->backends.empty() && !inputs_.is_held(stem) &&
+          inputs_.input_named(stem) == nullptr)
+        backends.push_back(base_name(dependency.name));
+    }
+    return backends;
+  }
+
+  std::string name_of(const LinkInput& input, const File& file) const {
+    if (file.binary != nullptr && !file.binary->image().soname.empty())
+      return base_name(file.binary->image().soname);
+    if (!file.path.empty()) return base_name(file.path);
+    const std::string name = base_name(input.names.front());
+    if (linked().type() == FileType::pe && !file.is_archive) return link_stem(name) + ".dll";
+    return linked().type() == FileType::macho && input.names.size() > 1 ? input.names[1] : name;
+  }
+
+  // Returns nothing if no member that registers is known to be lost.
+  std::optional<LostMembers> judge_archive(const LostLibrary& lost, const IsRegistry& is_registry) {
+    LostMembers members =
+        lost.path.empty() ? LostMembers{} : find_lost_members(context_, inputs_, lost.path, is_registry);
+    if (members.is_readable && members.names.empty()) return std::nullopt;
+    if (members.is_certain) return members;
+    // Then the flags have to tell. For members that cannot be read, they do only if a table knows the
+    // archive.
+    if (record().has_flags && (members.is_readable || (!is_registry && record().required_symbols.empty())))
+      return members;
+    if (members.is_readable || !is_registry || lost.is_cuda_backend) {
+      verdict_.undecided.push_back(
+          fmt("{}, as the files do not show which of its members were linked", lost.input->spelling));
+    }
+    return std::nullopt;
+  }
+
+  void add(LostLibrary lost, const File& file, const IsRegistry& is_registry) {
+    bool is_certain = true;
+    if (file.is_archive) {
+      const auto members = judge_archive(lost, is_registry);
+      if (!members) return;
+      is_certain = members->is_certain;
+      lost.members = members->names;
+      lost.sign = members->sign;
+    } else if (!inputs_.blind_spot().empty()) {
+      return verdict_.undecided.push_back(
+          fmt("{}, as {} is not found and may need it", lost.input->spelling, inputs_.blind_spot()));
+    } else if (!file.path.empty()) {
+      lost.run_path = run_path_needed(context_, load_, link_.linked, file.path);
+    }
+    const Drop::Kind kind = file.is_archive ? Drop::Kind::unpulled : Drop::Kind::dropped;
+    auto drop = std::ranges::find(verdict_.drops, kind, &Drop::kind);
+    if (drop == verdict_.drops.end()) {
+      drop = verdict_.drops.insert(
+          drop, {.kind = kind, .load = &load_, .linked = link_.linked, .is_certain = false});
+    }
+    drop->is_certain = drop->is_certain || is_certain;
+    drop->libraries.push_back(std::move(lost));
+  }
+
+  Context& context_;
+  const Facts& facts_;
+  const Load& load_;
+  const Link& link_;
+  const LinkInputs inputs_;
+  LinkVerdict verdict_;
+};
+
+}  // namespace
+
+LinkVerdict judge_link(Context& context, const Facts& facts, const Load& load, const Link& link) {
+  return LinkJudge(context, facts, load, link).run();
+}
+
+}  // namespace cudalink

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "cudalink/machine/probe.hpp"
+
+namespace cudalink {
+
+// The child's end of the pipe. A message is a list of fields.
+class Reporter {
+ public:
+  explicit Reporter(int descriptor) : descriptor_(descriptor) {}
+  void send(const Strings& fields) const;
+  // Names the call that is about to be made, in case it never returns.
+  void announce(const std::string& call) const;
+
+ private:
+  int descriptor_;
+};
+
+struct ChildOutcome {
+  std::vector<Strings> messages;
+  // Set if the child hung or crashed before it finished.
+  std::optional<StepResult> failure;
+};
+
+// Runs `work` in a forked child, and kills it if it is silent for longer than the timeout.
+ChildOutcome run_in_child(const std::function<void(const Reporter&)>& work, std::chrono::seconds timeout);
+
+}  // namespace cudalink

@@ -1,0 +1,70 @@
+#include <algorithm>
+#include <set>
+
+#include "cudalink/machine/target.hpp"
+
+namespace cudalink {
+namespace {
+
+std::string image_set(const Fatbin& fatbin) {
+  std::set<std::string> names;
+  for (const DeviceImage& image : fatbin.images) names.insert(image.name());
+  return join({names.begin(), names.end()}, ", ");
+}
+
+// For each set of images, the smallest fatbin that has kernels: the driver may have to compile it.
+std::map<std::string, std::size_t> samples_of(const DeviceCode& code) {
+  std::map<std::string, std::vector<std::size_t>> by_images;
+  for (std::size_t i = 0; i < code.fatbins().size(); ++i) {
+    if (!code.fatbins()[i].relocatable) by_images[image_set(code.fatbins()[i])].push_back(i);
+  }
+  std::map<std::string, std::size_t> samples;
+  for (auto& [images, fatbins] : by_images) {
+    std::ranges::stable_sort(fatbins, {}, [&](std::size_t fatbin) { return code.fatbins()[fatbin].size; });
+    const auto sample =
+        std::ranges::find_if(fatbins, [&](std::size_t fatbin) { return code.has_kernels(fatbin); });
+    if (sample != fatbins.end()) samples[images] = *sample;
+  }
+  return samples;
+}
+
+}  // namespace
+
+bool OwnLoad::disagrees() const {
+  if (predicted == Fit::unknown) return false;
+  if (result.passed()) return !is_usable(predicted);
+  return is_usable(predicted) && result.status == StepResult::Status::driver_error && result.code >= 200 &&
+         result.code <= 300;
+}
+
+void load_own_fatbins(const Context& context, const Target& target, const std::vector<KernelFile>& files,
+                      Launch& launch) {
+  if (launch.status != Launch::Status::passed) return;
+  std::vector<FatbinLoad> loads;
+  std::set<int> capabilities;
+  for (std::size_t gpu = 0; gpu < target.gpus.size(); ++gpu) {
+    if (!capabilities.insert(target.gpus[gpu].sm).second) continue;
+    for (const KernelFile& file : files) {
+      const Binary& binary = file.code.binary();
+      const bool is_foreign = binary.type() == FileType::pe || binary.type() == FileType::macho;
+      if (is_foreign || (!file.scanned && file.backend_of == nullptr)) continue;
+      for (const auto& [images, index] : samples_of(file.code)) {
+        const Fatbin& fatbin = file.code.fatbins()[index];
+        // Read from disk, a linked fatbin lacks the list of inputs that the program gives the driver for a
+        // new link.
+        const Fit predicted = judge(fatbin, target.gpus[gpu], context.toolkits).fit;
+        if (predicted != file.coverage[gpu].fits[index].fit) continue;
+        launch.own.push_back({file.shown, gpu, images, predicted});
+        loads.push_back({*target.gpus[gpu].device, [&binary, &fatbin] {
+                           return binary.open()->read(fatbin.offset, fatbin.size, "a fatbin");
+                         }});
+      }
+    }
+  }
+  if (loads.empty()) return;
+  const std::vector<StepResult> results =
+      load_fatbins(loads, std::chrono::seconds(context.request.launch_timeout));
+  for (std::size_t i = 0; i < results.size(); ++i) launch.own[i].result = results[i];
+}
+
+}  // namespace cudalink

@@ -1,0 +1,187 @@
+#include <algorithm>
+
+#include "cudalink/base/path.hpp"
+#include "parts.hpp"
+
+namespace cudalink {
+namespace {
+
+// What an interpreter that is not here would define.
+class InterpreterSymbols final : public SymbolTable {
+ public:
+  const std::vector<Import>& imports() const override { return none_; }
+  bool satisfies(const Import& import) const override { return defines(import.name); }
+  bool defines(std::string_view name) const override {
+    return name.starts_with("Py") || name.starts_with("_Py");
+  }
+  void for_each_export(const std::function<void(std::string_view)>&) const override {}
+
+ private:
+  std::vector<Import> none_;
+};
+
+const Binary& imagine_interpreter(const PythonHost& host, const Binary& like) {
+  const Image& model = like.image();
+  Image image{.kind = Image::Kind::library,
+              .machine = model.machine,
+              .bits = model.bits,
+              .byte_order = model.byte_order};
+  image.has_sections = true;
+  if (host.environment.kind == PythonEnvironment::Kind::conda) {
+    image.rpath = "$ORIGIN/../lib";
+    image.run_paths = {"@loader_path/../lib"};
+  }
+  return host.context.store.imagine(host.environment.launcher, like.type(), std::move(image),
+                                    std::make_unique<InterpreterSymbols>());
+}
+
+// A framework whose __init__.py has gone, and whose records or native files have not.
+std::optional<Framework> find_remains(const PythonHost& host, const PythonFramework& row) {
+  for (const ModuleFolder& entry : host.packages.path().folders) {
+    if (!entry.is_site()) continue;
+    Framework remains{&host, &row, {{join_path(entry.folder, row.package), entry.origin}}};
+    const auto is_in_it = [&](const std::string& path) { return is_inside(path, remains.folder()); };
+    const auto is_left = [&](const std::string& pattern) {
+      return std::ranges::any_of(host.files_named(pattern, remains), is_in_it);
+    };
+    const bool is_recorded =
+        host.packages.find(row.distributions) != nullptr &&
+        std::ranges::any_of(host.packages.claims(), [&](const auto& claim) { return is_in_it(claim.first); });
+    if (!is_recorded && std::ranges::none_of(row.modules, is_left) &&
+        std::ranges::none_of(row.global, is_left))
+      continue;
+    remains.lost_module = join_path(remains.folder(), "__init__.py");
+    return remains;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+const LoadStep& Imports::open(const std::string& path, bool global, bool bind_now) {
+  stages.push_back({process->open(
+      path, {.global = global, .bind_now = bind_now, .located = true, .dll_folders = dll_folders})});
+  return process->record().steps.back();
+}
+
+bool Imports::preload(const std::string& path, bool global) {
+  const bool loads = open(path, global).succeeded();
+  if (!loads) stages.pop_back();
+  return loads;
+}
+
+bool Imports::succeeded() const {
+  return std::ranges::all_of(
+      stages, [&](const Stage& stage) { return process->record().steps[stage.step].succeeded(); });
+}
+
+PythonHost::PythonHost(Context& context, PythonEnvironment found)
+    : context(context),
+      environment(std::move(found)),
+      packages(*context.files, environment,
+               find_module_path(*context.files, context.environment, environment)),
+      format(environment.windows ? FileType::pe : FileType::elf) {
+  for (const PythonFramework& row : context.rules.all<PythonFramework>()) {
+    if (auto copies = packages.copies_of(row.package); !copies.empty())
+      frameworks_.push_back({this, &row, std::move(copies)});
+    else if (auto remains = find_remains(*this, row))
+      frameworks_.push_back(std::move(*remains));
+  }
+}
+
+Imports PythonHost::start(const Binary& like) {
+  if (starts_.empty()) format = like.type();
+  const auto [known, is_new] = starts_.try_emplace({like.type(), like.image().machine});
+  Imports& imports = known->second;
+  if (!is_new) return imports.clone();
+  const Binary* program =
+      environment.interpreter.empty() ? nullptr : context.store.find(environment.interpreter).binary;
+  // In place of an interpreter there may be a script that starts one.
+  if (program != nullptr && program->is_executable_format() && !program->problem()) {
+    format = program->type();
+    imports.process = context.loader.start(environment.interpreter, *program);
+    if (!imports.process->record().steps.front().succeeded()) {
+      failed_start_ = {.input = {environment.interpreter, environment.interpreter, program},
+                       .process = std::move(imports.process),
+                       .stages = {Stage{}}};
+    }
+  }
+  if (!imports.process)
+    imports.process = context.loader.start(environment.launcher, imagine_interpreter(*this, like));
+  // conda's Python adds this folder itself. Naming any is what selects Python's order of search.
+  if (format == FileType::pe) imports.dll_folders = {join_path(environment.prefix, "Library/bin")};
+  return imports.clone();
+}
+
+const Framework& PythonHost::imported(const Framework& wanted) {
+  Framework& framework = *std::ranges::find(frameworks_, wanted.row, &Framework::row);
+  if (std::ranges::contains(imported_, &framework)) return framework;
+  imported_.push_back(&framework);
+  for (const Framework& other : frameworks_) {
+    if (other.row->name == framework.row->after) framework.after = &imported(other);
+  }
+  read_framework(*this, framework);
+  if (framework.module.empty()) return framework;
+  if (framework.after != nullptr && framework.after->imports.process) {
+    framework.imports = framework.after->imports.clone();
+    if (framework.imports.succeeded()) framework.imports.stages.clear();
+  } else {
+    framework.imports = start(*context.store.find(framework.module).binary);
+  }
+  import_framework(*this, framework);
+  return framework;
+}
+
+const std::deque<Framework>& PythonHost::frameworks() {
+  for (const Framework& framework : frameworks_) imported(framework);
+  return frameworks_;
+}
+
+const Framework* PythonHost::framework_holding(const std::string& file) const {
+  const auto found = std::ranges::find_if(frameworks_, [&](const Framework& framework) {
+    // CuPy has cupyx and cupy_backends beside it.
+    const Distribution* owner = framework.distribution == nullptr ? nullptr : packages.owner_of(file);
+    return is_inside(file, framework.folder()) || contains(framework.plug_ins, file) ||
+           (owner != nullptr &&
+            (owner == framework.distribution || any_glob_matches(framework.row->companions, owner->name)));
+  });
+  return found == frameworks_.end() ? nullptr : &*found;
+}
+
+const Framework* PythonHost::framework_linked_by(const Binary& binary) const {
+  for (const Dependency& dependency : binary.image().dependencies) {
+    for (const Framework& framework : frameworks_) {
+      if (framework.has_part(context.rules, dependency.name)) return &framework;
+    }
+  }
+  return nullptr;
+}
+
+Load PythonHost::load_framework(const Framework& framework) {
+  Imports imports = framework.imports.clone();
+  Load load{.input = {framework.module, framework.module, context.store.find(framework.module).binary,
+                      framework.folder()},
+            .process = imports.process,
+            .own_step = imports.stages.back().step,
+            .stages = imports.stages,
+            .framework = &framework};
+  if (!imports.succeeded()) {
+    // The import ends at its first error, so the module may not have been reached.
+    if (load.library(load.root()).binary != load.input.binary) {
+      imports.open(framework.module);
+      load.own_step = imports.stages.back().step;
+    }
+    return load;
+  }
+  const std::size_t opener = load.find(framework.row->opener).value_or(load.root());
+  for (const std::string& stem : framework.row->libraries) {
+    const Strings names = cuda_library_names(context.rules, framework, stem);
+    if (names.empty()) continue;
+    opened_by_name_.push_back({.name = framework.row->name + "'s GPU support", .names = names});
+    open_run_time_library(context, load, opened_by_name_.back(), opener);
+  }
+  open_run_time_libraries(context, load);
+  return load;
+}
+
+}  // namespace cudalink

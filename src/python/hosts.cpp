@@ -1,0 +1,73 @@
+// From what the user typed, or from where a file lies, to an environment.
+
+#include <algorithm>
+
+#include "cudalink/python/inventory.hpp"
+#include "cudalink/base/path.hpp"
+
+namespace cudalink {
+namespace {
+
+std::optional<PythonEnvironment> environment_named(const Context& context, const std::string& typed) {
+  const FileSystem& files = *context.files;
+  const std::string path = locate_typed(context, typed);
+  if (auto found = environment_at(files, context.environment, path)) return found;
+  const auto command = files.exists(path) || typed.contains('/')
+                           ? std::nullopt
+                           : interpreter_on_path(files, context.environment, typed);
+  return command ? environment_at(files, context.environment, *command) : std::nullopt;
+}
+
+Error no_environment(const Context& context, const std::string& typed) {
+  const FileSystem& files = *context.files;
+  const std::string path = locate_typed(context, typed);
+  if (!files.exists(path)) return Error::unreadable(fmt("{}: no such folder or interpreter", typed));
+  Strings near{prefix_around(files, path + "/").value_or(folder_of(path)), path + "/.venv", path + "/venv"};
+  std::erase_if(near,
+                [&](const std::string& other) { return !environment_at(files, context.environment, other); });
+  return Error::foreign(fmt("{}: not a Python environment: {}{}", typed,
+                            files.is_folder(path) ? "it has neither pyvenv.cfg nor a site-packages folder"
+                                                  : "it is no interpreter with a standard library beside it",
+                            near.empty() ? "" : fmt("; did you mean {}?", near.front())));
+}
+
+}  // namespace
+
+bool names_environment(const Context& context, const std::string& typed) {
+  return environment_named(context, typed).has_value();
+}
+
+PythonHosts& PythonHosts::of(Context& context) {
+  if (!context.python_hosts) context.python_hosts = std::make_shared<PythonHosts>();
+  return *context.python_hosts;
+}
+
+PythonHost& PythonHosts::requested(Context& context) {
+  if (requested_ != nullptr) return *requested_;
+  std::string typed = context.request.python;
+  if (typed.empty()) typed = active_environment(*context.files, context.environment).value_or("");
+  if (typed.empty())
+    throw Error::usage("no Python environment is active, and there is no python on PATH; name one");
+  auto environment = environment_named(context, typed);
+  if (!environment) throw no_environment(context, typed);
+  requested_ = &hosts_.emplace_back(context, std::move(*environment));
+  return *requested_;
+}
+
+PythonHost* PythonHosts::for_input(Context& context, const Input& input) {
+  if (input.binary->image().kind != Image::Kind::library) return nullptr;
+  if (!context.request.python.empty()) return &requested(context);
+  const auto [known, is_new] = by_folder_.try_emplace(folder_of(input.path), nullptr);
+  const auto prefix = is_new ? prefix_around(*context.files, input.path) : std::nullopt;
+  if (!prefix) return known->second;
+  PythonHost*& host = by_folder_[*prefix];
+  if (host == nullptr) {
+    if (auto environment = environment_at(*context.files, context.environment, *prefix))
+      host = &hosts_.emplace_back(context, std::move(*environment));
+  }
+  // A prefix such as /usr can hold the packages of several Pythons, and this is then the wrong one.
+  if (host != nullptr && !other_python_of(input.path, host->environment)) known->second = host;
+  return known->second;
+}
+
+}  // namespace cudalink

@@ -1,0 +1,50 @@
+#include "cudalink/resolve/unresolved_symbols.hpp"
+#include "cudalink/base/path.hpp"
+
+namespace cudalink {
+namespace {
+
+std::optional<Version> release_of(const FileSystem& files, const std::string& path) {
+  const auto version = library_version(files.real_path(path));
+  return version && version->part_count() > 1 ? version : std::nullopt;
+}
+
+std::optional<MixedRelease> compare(Context& context, const Load& load, std::size_t opener,
+                                    std::size_t part) {
+  const FileSystem& files = *context.files;
+  const Library& taken = load.library(part);
+  const std::string& opener_path = load.library(opener).path();
+  MixedRelease mixed{&load, opener, part, release_of(files, opener_path), release_of(files, taken.path())};
+  const bool names_tell = mixed.opener_version && mixed.part_version;
+  if (names_tell && mixed.opener_version == mixed.part_version) return std::nullopt;
+  // Wheels name their files for the major version alone, so there the copy beside the opener is the measure.
+  const std::string beside = join_path(folder_of(opener_path), base_name(taken.name));
+  const Binary* sibling = context.store.find(beside).binary;
+  const bool sibling_differs = sibling != nullptr && sibling != taken.binary &&
+                               (names_tell || sibling->size() != taken.binary->size());
+  if (!names_tell && !sibling_differs) return std::nullopt;
+  for (const Copy& copy : losing_copies(context, load, part, opener)) {
+    const bool fits =
+        names_tell ? release_of(files, copy.file.path) == mixed.opener_version : copy.binary == sibling;
+    if (fits && !mixed.shadow) mixed.shadow = describe_shadow(context, load, part, copy.file);
+  }
+  if (!mixed.shadow && sibling_differs) mixed.shadow = describe_shadow(context, load, part, {beside});
+  return mixed;
+}
+
+}  // namespace
+
+std::vector<MixedRelease> find_mixed_releases(Context& context, const std::vector<Load>& loads) {
+  std::vector<MixedRelease> found;
+  for (const Load& load : loads) {
+    for (const Stage& stage : load.stages) {
+      const std::size_t part = load.step(stage).root;
+      if (stage.run_time == nullptr || !stage.run_time->same_version || !load.library(part).is_loaded())
+        continue;
+      if (auto mixed = compare(context, load, stage.opener, part)) found.push_back(std::move(*mixed));
+    }
+  }
+  return found;
+}
+
+}  // namespace cudalink

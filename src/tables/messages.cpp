@@ -1,0 +1,75 @@
+#include "cudalink/tables/messages.hpp"
+
+#include <algorithm>
+
+#include "cudalink/base/error.hpp"
+#include "cudalink/tables/causes.hpp"
+
+namespace cudalink {
+namespace {
+
+// A bare number means too many things. These are the words that programs put before a CUDA code.
+constexpr std::string_view before_code[] = {"CUDA error", "CUDA error code", "CUDA failure",
+                                            "CUresult",   "cuInit returned", "cudaGetDeviceCount returned"};
+// The same for a text such as "invalid argument".
+constexpr std::string_view before_text[] = {"CUDA error", "CUDA driver error", "CUDA runtime error",
+                                            "cuda runtime error (*)"};
+
+struct ErrorCode : KnownError {
+  static constexpr std::string_view table = "error_codes";
+
+  static ErrorCode from(const Row& row) {
+    const int code = row.version("code")->major_part();
+    const std::string text = row.text("text");
+    KnownError error{.name = join(row.list("names"), ", "),
+                     .texts = row.list("names"),
+                     .causes = row.list("causes"),
+                     .why = row.text("why"),
+                     .fixes = row.list("fixes"),
+                     .code = code};
+    if (error.causes.empty()) error.causes = {"not-an-install-problem"};
+    if (row.flag("distinct")) {
+      error.texts.push_back(text);
+    } else if (!text.empty()) {
+      for (const std::string_view words : before_text) error.texts.push_back(fmt("{}: {}", words, text));
+      error.texts.push_back(fmt("Error {}: {}", code, text));
+    }
+    for (const std::string_view words : before_code) error.texts.push_back(fmt("{} {}", words, code));
+    return {std::move(error)};
+  }
+};
+
+void check_causes(const Rules& rules, const KnownError& error) {
+  if (error.causes.empty()) throw Error::usage(fmt("--rules: the error \"{}\" has no cause", error.name));
+  for (const std::string& rule : error.causes) {
+    if (find_cause(rules, rule) != nullptr) continue;
+    const Strings similar = similar_words(rule, rule_ids(rules));
+    throw Error::usage(fmt("--rules: the error \"{}\" names the rule \"{}\", which does not exist{}",
+                           error.name, rule,
+                           similar.empty() ? "" : fmt("; did you mean {}?", similar.front())));
+  }
+}
+
+}  // namespace
+
+KnownError KnownError::from(const Row& row) {
+  return {.name = row.text("name"),
+          .texts = row.list("texts"),
+          .causes = row.list("causes"),
+          .why = row.text("why"),
+          .fixes = row.list("fixes"),
+          .note = row.text("note"),
+          .framework = row.text("framework"),
+          .package = row.text("package"),
+          .names_missing = row.flag("names_missing"),
+          .by_release = row.flag("by_release")};
+}
+
+std::vector<KnownError> known_errors(const Rules& rules) {
+  std::vector<KnownError> errors = rules.all<KnownError>();
+  std::ranges::copy(rules.all<ErrorCode>(), std::back_inserter(errors));
+  for (const KnownError& error : errors) check_causes(rules, error);
+  return errors;
+}
+
+}  // namespace cudalink

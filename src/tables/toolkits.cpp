@@ -1,0 +1,121 @@
+#include "cudalink/tables/toolkits.hpp"
+
+#include <algorithm>
+
+#include "cudalink/base/error.hpp"
+
+namespace cudalink {
+namespace {
+
+constexpr int first_major_with_minor_compatibility = 11;
+
+}  // namespace
+
+std::string Driver::label() const {
+  return release ? fmt("{} (CUDA {})", release->text(), cuda.text()) : "for CUDA " + cuda.text();
+}
+
+Toolkit Toolkit::from(const Row& row) {
+  return {*row.version("cuda"),
+          *row.version("ptx"),
+          {*row.version("linux"), *row.version("windows")},
+          {row.version("oldest_linux"), row.version("oldest_windows")}};
+}
+
+Architecture Architecture::from(const Row& row) {
+  return {.sm = sm_of(*row.version("capability")),
+          .generation = row.text("generation"),
+          .first_cuda = *row.version("first_cuda"),
+          .last_cuda = row.version("last_cuda"),
+          .last_driver = row.version("last_driver"),
+          .tegra = row.flag("tegra"),
+          .shares_sass_from = row.version("shares_sass_from"),
+          .also_known_as = sm_of(row.version("also_known_as").value_or(Version()))};
+}
+
+int sm_of(const Version& capability) {
+  return std::min(capability.major_part(), 999) * 10 + std::min(capability.minor_part(), 9);
+}
+
+Toolkits::Toolkits(const Rules& rules)
+    : toolkits_(rules.all<Toolkit>()), architectures_(rules.all<Architecture>()) {
+  std::ranges::sort(toolkits_, {}, &Toolkit::cuda);
+}
+
+Driver Toolkits::parse_driver(std::string_view text) const {
+  const std::string typed = lower_case(trim(text));
+  const auto release = Version::parse(typed.starts_with('r') ? typed.substr(1) : typed);
+  if (!release || release->major_part() < 100) {
+    throw Error::usage(
+        fmt("\"{}\" is not a driver version, such as 535 or 535.104.05; "
+            "nvidia-smi shows it as \"Driver Version\", not \"CUDA Version\"",
+            text));
+  }
+  // Windows numbers run a little ahead of Linux's, but never into the next branch.
+  Driver driver{.cuda = Version(toolkits_.front().cuda.major_part() - 1, 0), .release = release};
+  for (const Toolkit& toolkit : toolkits_) {
+    if (toolkit.drivers[0].major_part() <= release->major_part()) driver.cuda = toolkit.cuda;
+  }
+  return driver;
+}
+
+const Architecture* Toolkits::architecture(int sm) const {
+  const auto found = std::ranges::find(architectures_, sm, &Architecture::sm);
+  return found == architectures_.end() ? nullptr : &*found;
+}
+
+std::optional<Version> Toolkits::newest_ptx(const Driver& driver) const {
+  if (driver.cuda >= toolkits_.back().cuda) return std::nullopt;
+  Version newest(toolkits_.front().ptx.major_part() - 1, 0);
+  for (const Toolkit& toolkit : toolkits_) {
+    if (toolkit.cuda <= driver.cuda) newest = toolkit.ptx;
+  }
+  return newest;
+}
+
+std::optional<Version> Toolkits::first_cuda_for_ptx(const Version& isa) const {
+  const auto found =
+      std::ranges::find_if(toolkits_, [&](const Toolkit& toolkit) { return toolkit.ptx >= isa; });
+  if (found == toolkits_.end()) return std::nullopt;
+  return found->cuda;
+}
+
+const Toolkit* Toolkits::first_from(const Version& cuda) const {
+  const auto found = std::ranges::lower_bound(toolkits_, cuda, {}, &Toolkit::cuda);
+  return found == toolkits_.end() ? nullptr : &*found;
+}
+
+std::optional<Version> Toolkits::driver_for(const Version& cuda, DriverPlatform platform) const {
+  const Toolkit* toolkit = first_from(cuda);
+  if (toolkit == nullptr) return std::nullopt;
+  return toolkit->drivers[static_cast<int>(platform)];
+}
+
+std::optional<Version> Toolkits::driver_for_runtime(const Version& runtime, DriverPlatform platform) const {
+  if (runtime.major_part() < first_major_with_minor_compatibility) return driver_for(runtime, platform);
+  const Toolkit* first = first_from(Version(runtime.major_part(), 0));
+  if (first == nullptr) return std::nullopt;
+  const auto index = static_cast<int>(platform);
+  return first->oldest_drivers[index].value_or(first->drivers[index]);
+}
+
+std::optional<Driver> Toolkits::next_after(const Driver& driver, DriverPlatform platform) const {
+  const auto next = std::ranges::upper_bound(toolkits_, driver.cuda, {}, &Toolkit::cuda);
+  if (next == toolkits_.end()) return std::nullopt;
+  return Driver{next->cuda, next->drivers[static_cast<int>(platform)]};
+}
+
+bool Toolkits::runs(const Driver& driver, const Version& runtime, DriverPlatform platform) const {
+  if (runtime.major_part() < first_major_with_minor_compatibility) return driver.cuda >= runtime;
+  if (driver.cuda.major_part() != runtime.major_part()) return driver.cuda > runtime;
+  // A branch given without its minor number stands for its last release.
+  const auto oldest = driver_for_runtime(runtime, platform);
+  if (!oldest || !driver.release || driver.release->part_count() == 1) return true;
+  // An earlier branch has this CUDA version only through a compat library, which Windows does not have.
+  if (platform == DriverPlatform::posix && driver.release->major_part() < oldest->major_part()) return true;
+  return *driver.release >= *oldest ||
+         (driver.release->part_count() == 2 &&
+          *driver.release == Version(oldest->major_part(), oldest->minor_part()));
+}
+
+}  // namespace cudalink
