@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "cudalink/resolve/wheel_loads.hpp"
-#include "cudalink/link/dropped_libraries.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/formats/store.hpp"
+#include "cudalink/link/dropped_libraries.hpp"
+#include "cudalink/resolve/wheel_loads.hpp"
 
 namespace cudalink {
 namespace {
@@ -146,7 +147,7 @@ std::unique_ptr<Facts> gather_loader_facts(Context& context) {
       facts->inputs.problems.push_back(
           {input.shown,
            Error::foreign("it is neither a program nor a shared library, so no loader loads it")});
-    } else if (const auto& problem = input.binary->symbol_problem()) {
+    } else if (const auto& problem = input.binary->contents().symbol_problem()) {
       facts->inputs.problems.push_back({input.shown, *problem});
     }
   }

@@ -10,6 +10,7 @@
 
 #include "cudalink/base/error.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/os/files.hpp"
 
 namespace cudalink {
 namespace {
@@ -132,7 +133,7 @@ class RootedFileSystem final : public HostFileSystem {
 
   std::string resolve_or_throw(const std::string& path) const {
     const auto [real, error] = resolve(path);
-    if (error != 0) throw Error::unreadable(std::strerror(error));
+    if (error != 0) throw Error::from_errno(error);
     return real;
   }
 
@@ -166,7 +167,7 @@ std::unique_ptr<FileSystem> host_file_system() { return std::make_unique<HostFil
 
 std::unique_ptr<FileSystem> rooted_file_system(const std::string& folder) {
   const HostFileSystem host;
-  if (!host.is_folder(folder)) throw Error::usage(fmt("--root {}: no such folder", folder));
+  if (!host.is_folder(folder)) throw Error::of_option("--root", fmt(" {}: no such folder", folder));
   return std::make_unique<RootedFileSystem>(host.real_path(folder));
 }
 

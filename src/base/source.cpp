@@ -11,6 +11,7 @@
 #include "cudalink/base/bytes.hpp"
 #include "cudalink/base/error.hpp"
 #include "cudalink/base/text.hpp"
+#include "cudalink/os/files.hpp"
 
 namespace cudalink {
 namespace {
@@ -19,7 +20,7 @@ class FileSource final : public Source {
  public:
   explicit FileSource(const std::string& path)
       : descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)) {
-    if (descriptor_ < 0) throw Error::unreadable(std::strerror(errno));
+    if (descriptor_ < 0) throw Error::from_errno(errno);
     struct stat status{};
     if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
       close(descriptor_);
@@ -38,7 +39,7 @@ class FileSource final : public Source {
       const ssize_t count = pread(descriptor_, buffer.data(), buffer.size(), static_cast<off_t>(offset));
       if (count == 0) throw Error::damaged("the file shrank while it was being read");
       if (count < 0 && errno == EINTR) continue;
-      if (count < 0) throw Error::unreadable(std::strerror(errno));
+      if (count < 0) throw Error::from_errno(errno);
       offset += static_cast<std::uint64_t>(count);
       buffer = buffer.subspan(static_cast<std::size_t>(count));
     }
@@ -89,7 +90,7 @@ void check_extent(std::uint64_t offset, std::uint64_t length, std::uint64_t size
 std::string Source::read(std::uint64_t offset, std::uint64_t length, std::string_view what) const {
   check_extent(offset, length, size(), what);
   if (length > largest_read) {
-    throw Error::damaged(
+    throw Error::over_limit(
         fmt("{} takes {}, over the limit of {} MiB", what, count_of(length, "byte"), largest_read >> 20));
   }
   std::string bytes;

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <iostream>
 
-#include "cudalink/cli/command.hpp"
 #include "cudalink/base/error.hpp"
+#include "cudalink/cli/command.hpp"
 #include "help.hpp"
 #include "terminal.hpp"
 

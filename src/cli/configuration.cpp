@@ -7,6 +7,7 @@
 
 #include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/os/files.hpp"
 
 namespace cudalink {
 namespace {
@@ -142,10 +143,10 @@ Configuration::Configuration(std::string path, std::vector<Option>& options) : p
 }
 
 Error Configuration::with_place(const Error& error) const {
-  const std::string message = error.what();
-  const auto line = lines_.find(message.substr(0, message.find_first_of(": ")));
-  return line == lines_.end() ? error
-                              : Error::usage(fmt("{}:{}: {}", path_, line->second, message.substr(2)));
+  const auto line = lines_.find(std::string(error.option()));
+  if (line == lines_.end()) return error;
+  // In the file, the option is a key without its two dashes.
+  return Error::usage(fmt("{}:{}: {}", path_, line->second, error.what() + 2));
 }
 
 }  // namespace cudalink

@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "cudalink/cli/command.hpp"
 #include "cudalink/base/error.hpp"
+#include "cudalink/cli/command.hpp"
 
 namespace cudalink {
 

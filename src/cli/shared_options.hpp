@@ -2,8 +2,8 @@
 
 // Options that several commands share.
 
-#include "cudalink/diagnose/diagnosis.hpp"
 #include "cudalink/cli/command.hpp"
+#include "cudalink/diagnose/diagnosis.hpp"
 
 namespace cudalink {
 

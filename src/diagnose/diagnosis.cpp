@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cudalink/diagnose/checks.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/diagnose/checks.hpp"
 
 namespace cudalink {
 

@@ -1,7 +1,7 @@
 #include "gap_finding.hpp"
 
-#include "cudalink/base/path.hpp"
 #include "../fixes/platform.hpp"
+#include "cudalink/base/path.hpp"
 
 namespace cudalink {
 

@@ -5,6 +5,7 @@
 #include "cudalink/base/error.hpp"
 #include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/os/files.hpp"
 #include "cudalink/tables/causes.hpp"
 
 namespace cudalink {
@@ -24,7 +25,7 @@ void Policy::validate(const Rules& rules) const {
   const Strings known = rule_ids(rules);
   for (const std::string& item : ignore) {
     const Strings ids = parse_ignore(item).first;
-    if (ids.empty()) throw Error::usage(fmt("--ignore \"{}\": expected RULE or RULE:GLOB", item));
+    if (ids.empty()) throw Error::of_option("--ignore", fmt(" \"{}\": expected RULE or RULE:GLOB", item));
     for (const std::string& id : ids) {
       if (contains(known, id)) continue;
       const Strings similar = similar_words(id, known);

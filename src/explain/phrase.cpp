@@ -83,8 +83,8 @@ Phrase::Phrase(std::string_view written) {
   const auto longest =
       std::ranges::max_element(parts_, {}, [](const Part& part) { return part.letters.size(); });
   if (longest == parts_.end() || longest->letters.size() < shortest_anchor) {
-    throw Error::usage(
-        fmt("--rules: the text \"{}\" needs {} ASCII letters or digits in a row", written, shortest_anchor));
+    throw Error::of_option("--rules", fmt(": the text \"{}\" needs {} ASCII letters or digits in a row",
+                                          written, shortest_anchor));
   }
   anchor_ = static_cast<std::size_t>(longest - parts_.begin());
   // A line's prefix may lie between two parts.

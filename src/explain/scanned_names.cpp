@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/formats/store.hpp"
 
 namespace cudalink {
 namespace {
@@ -55,7 +56,7 @@ std::optional<std::string> describe_use(const Facts& facts, const std::string& n
       const Binary* binary = load.library(index).binary;
       if (binary != nullptr && seen.insert(binary).second &&
           (std::ranges::contains(binary->image().version_needs, name, &VersionNeed::version) ||
-           binary->symbols().has_import(name)))
+           binary->contents().symbols().has_import(name)))
         return fmt("{} uses {}", load.shown(index), demangle(name));
     }
   }

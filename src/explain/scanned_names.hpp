@@ -2,8 +2,8 @@
 
 // What a scan knows of the library, symbol or version that an error names.
 
-#include "cudalink/diagnose/finding.hpp"
 #include "cudalink/analysis/analysis.hpp"
+#include "cudalink/diagnose/finding.hpp"
 
 namespace cudalink {
 

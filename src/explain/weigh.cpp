@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cudalink/python/inventory.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/python/inventory.hpp"
 #include "scan_limits.hpp"
 #include "scanned_names.hpp"
 

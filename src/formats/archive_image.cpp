@@ -37,7 +37,7 @@ Image read_archive_image(const StaticArchive& archive) {
       add_sections(member, image->fatbin_sections, whole.fatbin_sections);
       add_sections(member, image->relocatable_fatbin_sections, whole.relocatable_fatbin_sections);
     } catch (const Error& error) {
-      throw Error(error.kind(), fmt("member {}: {}", member.name, error.what()));
+      throw error.within("member " + member.name);
     }
   }
   return whole;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cudalink/formats/fatbin.hpp"
+#include "cudalink/formats/fatbin_reader.hpp"
 
 namespace cudalink {
 

@@ -6,9 +6,10 @@
 #include <map>
 #include <memory>
 
-#include "cudalink/formats/image.hpp"
 #include "cudalink/base/bytes.hpp"
 #include "cudalink/base/name_budget.hpp"
+#include "cudalink/base/source.hpp"
+#include "cudalink/formats/image.hpp"
 
 namespace cudalink {
 

@@ -1,7 +1,7 @@
 #include <elf.h>
 
-#include "cudalink/formats/elf_machine.hpp"
 #include "cudalink/base/error.hpp"
+#include "cudalink/formats/elf_machine.hpp"
 #include "elf.hpp"
 
 namespace cudalink {
@@ -74,7 +74,7 @@ void read_sections(const ElfFile& elf, Image& image) {
     }
   } catch (const Error& error) {
     if (elf.segments().empty()) throw;
-    image.harmless_damage = error.what();
+    image.harmless_damage = error;
   }
   if (image.has_sections) return;
   for (const ElfFile::Segment& segment : elf.segments()) {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "cudalink/formats/fatbin.hpp"
 #include "cudalink/base/bytes.hpp"
 #include "cudalink/base/error.hpp"
+#include "cudalink/formats/fatbin_reader.hpp"
 
 namespace cudalink {
 namespace {
@@ -46,7 +46,8 @@ class HeaderReader {
 
   void count_entry() {
     if (++entries_ > most_entries)
-      throw Error::damaged(fmt("its fatbins and images are over the limit of {}", with_commas(most_entries)));
+      throw Error::over_limit(
+          fmt("its fatbins and images are over the limit of {}", with_commas(most_entries)));
   }
   bool is_over_limit() const { return entries_ > most_entries; }
 

@@ -6,6 +6,7 @@
 #include "cubin.hpp"
 #include "cudalink/base/bytes.hpp"
 #include "cudalink/base/error.hpp"
+#include "cudalink/formats/fatbin_reader.hpp"
 
 namespace cudalink {
 namespace {
@@ -20,9 +21,9 @@ std::string unpack(const Source& source, const DeviceImage& image) {
   std::string packed = source.read(image.offset, image.packed_size, "an image");
   if (image.codec == DeviceImage::Codec::none) return packed;
   if (image.unpacked_size > largest_read) {
-    throw Error::damaged(fmt("the {} image at offset {} unpacks to {}, over the limit of {} MiB",
-                             image.name(), with_commas(image.offset), count_of(image.unpacked_size, "byte"),
-                             largest_read >> 20));
+    throw Error::over_limit(fmt("the {} image at offset {} unpacks to {}, over the limit of {} MiB",
+                                image.name(), with_commas(image.offset),
+                                count_of(image.unpacked_size, "byte"), largest_read >> 20));
   }
   bool failed = false;
   std::string unpacked;

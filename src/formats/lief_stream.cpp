@@ -59,7 +59,8 @@ class SparseStream final : public LIEF::BinaryStream {
   void spend(std::uint64_t bytes) const {
     spent_ += bytes;
     if (spent_ > most_bytes)
-      throw Error::damaged(fmt("malformed: its tables take more than the limit of {} MiB", most_bytes >> 20));
+      throw Error::over_limit(
+          fmt("malformed: its tables take more than the limit of {} MiB", most_bytes >> 20));
   }
 
   const char* block(std::uint64_t number) const {

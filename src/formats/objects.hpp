@@ -2,8 +2,8 @@
 
 // Files that are not linked yet. Of these only the sections that hold fatbins matter.
 
-#include "cudalink/formats/static_archive.hpp"
 #include "cudalink/formats/image.hpp"
+#include "cudalink/formats/static_archive.hpp"
 
 namespace cudalink {
 

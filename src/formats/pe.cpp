@@ -66,7 +66,7 @@ class PeFile {
       const std::uint32_t name = ByteView(entry).u32(name_field);
       if (name == 0) return names;
       if (names.size() == most_dependencies)
-        throw Error::damaged(
+        throw Error::over_limit(
             fmt("it imports more than the limit of {} DLLs", with_commas(most_dependencies)));
       names.push_back(text_at(offset_of(name, 1, "the name of an imported DLL")));
       if (names.back().empty()) throw Error::damaged("malformed: an imported DLL has no name");
@@ -279,7 +279,7 @@ Image read_pe_image(const Source& source) {
   try {
     file.check_trailer();
   } catch (const Error& error) {
-    image.harmless_damage = error.what();
+    image.harmless_damage = error;
   }
   // ARM64X: one DLL that also serves the x86-64 programs of an ARM machine.
   if (is_hybrid && image.machine == "ARM64") {

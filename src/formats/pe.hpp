@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "cudalink/base/source.hpp"
 #include "cudalink/formats/image.hpp"
 
 namespace cudalink {

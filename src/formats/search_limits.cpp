@@ -9,7 +9,7 @@ namespace {
 
 void check_limit(std::uint64_t found, std::uint64_t limit, std::string_view what) {
   if (found > limit)
-    throw Error::damaged(
+    throw Error::over_limit(
         fmt("it has {} {}, over the limit of {}", with_commas(found), what, with_commas(limit)));
 }
 

@@ -68,21 +68,21 @@ bool SymbolTable::has_import(std::string_view name) const {
   return std::ranges::contains(imports(), name, &Import::name);
 }
 
-Binary::Binary(const FileSystem& files, std::string path, std::size_t index)
-    : files_(files), path_(std::move(path)), index_(index) {
+Binary::Binary(const FileSystem& files, const std::string& path, std::size_t index)
+    : index_(index), contents_(std::make_unique<BinaryContents>(*this, files, path)) {
   try {
-    const SourcePointer source = open();
+    const SourcePointer source = files.open(path);
     size_ = source->size();
     head_ = source->read_up_to(0, head_size);
-    type_ = identify(head_, path_);
+    type_ = identify(head_, path);
     if (type_ == FileType::elf) image_ = read_elf_image(ElfFile(*source));
     if (type_ == FileType::pe)
       image_ = is_coff_object(head_) ? read_coff_object(*source) : read_pe_image(*source);
     if (type_ == FileType::macho) image_ = read_macho_image(source);
     if (type_ == FileType::archive) {
-      const StaticArchive archive = read_static_archive(files_, path_);
+      const StaticArchive archive = read_static_archive(files, path);
       image_ = read_archive_image(archive);
-      if (archive.is_thin) thin_contents_ = archive.contents;
+      if (archive.is_thin) contents_->thin_contents_ = archive.contents;
     }
     check_search_limits(image_);
   } catch (const Error& error) {
@@ -91,11 +91,16 @@ Binary::Binary(const FileSystem& files, std::string path, std::size_t index)
   }
 }
 
-Binary::Binary(const FileSystem& files, std::string path, std::size_t index, FileType type, Image image,
-               std::unique_ptr<SymbolTable> symbols)
-    : files_(files), path_(std::move(path)), index_(index), type_(type), image_(std::move(image)) {
-  symbols_.push_back(std::move(symbols));
+Binary::Binary(const FileSystem& files, const std::string& path, std::size_t index, FileType type,
+               Image image, std::unique_ptr<SymbolTable> symbols)
+    : index_(index),
+      type_(type),
+      image_(std::move(image)),
+      contents_(std::make_unique<BinaryContents>(*this, files, path)) {
+  contents_->symbols_.push_back(std::move(symbols));
 }
+
+Binary::~Binary() = default;
 
 const Image* Binary::image_for(std::string_view machine) const {
   const auto slice = std::ranges::find(image_.slices, machine, &Image::machine);
@@ -103,18 +108,19 @@ const Image* Binary::image_for(std::string_view machine) const {
   return image_.machine == machine ? &image_ : nullptr;
 }
 
-const SymbolTable& Binary::symbols_for(std::string_view machine) const {
-  const auto& slices = image_.slices;
+const SymbolTable& BinaryContents::symbols_for(std::string_view machine) const {
+  const auto& slices = binary_.image().slices;
   const auto found = std::ranges::find(slices, machine, &Image::machine);
   const std::size_t slice = found == slices.end() ? 0 : static_cast<std::size_t>(found - slices.begin());
   if (symbols_.size() <= slice) symbols_.resize(slice + 1);
   std::unique_ptr<SymbolTable>& table = symbols_[slice];
   if (table) return *table;
-  const Image& image = slices.empty() ? image_ : slices[slice];
+  const Image& image = slices.empty() ? binary_.image() : slices[slice];
   try {
-    if (type_ == FileType::elf && !problem_) table = read_elf_symbols(ElfFile(*open()));
-    if (type_ == FileType::pe && !problem_ && !is_coff_object(head_)) table = read_pe_symbols(*open());
-    if (type_ == FileType::macho && image.kind != Image::Kind::other)
+    if (binary_.type() == FileType::elf && !binary_.problem()) table = read_elf_symbols(ElfFile(*open()));
+    if (binary_.type() == FileType::pe && !binary_.problem() && !is_coff_object(binary_.head()))
+      table = read_pe_symbols(*open());
+    if (binary_.type() == FileType::macho && image.kind != Image::Kind::other)
       table = read_macho_symbols(*slice_source(open(), image.extent));
   } catch (const Error& error) {
     symbol_problem_ = error;
@@ -123,12 +129,12 @@ const SymbolTable& Binary::symbols_for(std::string_view machine) const {
   return *table;
 }
 
-std::optional<std::string> Binary::find_string(std::string_view prefix) const {
+std::optional<std::string> BinaryContents::find_string(std::string_view prefix) const {
   const auto [known, is_new] = strings_.try_emplace(std::string(prefix));
   if (!is_new) return known->second;
   try {
     const SourcePointer source = open();
-    for (const Region& region : image_.read_only_data) {
+    for (const Region& region : binary_.image().read_only_data) {
       const std::uint64_t end = region.offset + region.size;
       for (auto at = source->find(prefix, region.offset, end); at; at = source->find(prefix, *at + 1, end)) {
         const char before = *at == region.offset ? '\0' : source->read_up_to(*at - 1, 1).front();
@@ -143,19 +149,22 @@ std::optional<std::string> Binary::find_string(std::string_view prefix) const {
   return std::nullopt;
 }
 
-Strings Binary::constructor_references() const {
+Strings BinaryContents::constructor_references() const {
   try {
-    if (type_ == FileType::elf && !problem_) return read_elf_constructor_references(ElfFile(*open()));
+    if (binary_.type() == FileType::elf && !binary_.problem())
+      return read_elf_constructor_references(ElfFile(*open()));
   } catch (const Error& error) {
     symbol_problem_ = error;
   }
   return {};
 }
 
+bool is_git_lfs_pointer(const Binary& binary) { return binary.head().starts_with("version https://git-lfs"); }
+
 std::string describe_content(const Binary& binary) {
   const std::string& head = binary.head();
   if (head.empty()) return "an empty file";
-  if (head.starts_with("version https://git-lfs")) return "a Git LFS pointer";
+  if (is_git_lfs_pointer(binary)) return "a Git LFS pointer";
   if (binary.type() == FileType::elf) return "a Linux file";
   if (binary.type() == FileType::pe) return "a Windows file";
   if (binary.type() == FileType::macho) return "a macOS file";

@@ -13,7 +13,7 @@
 namespace cudalink {
 namespace {
 
-// docs/archives.md states these.
+// docs/limits.md states these.
 constexpr std::uint64_t largest_unpacked = std::uint64_t{32} << 30;
 constexpr std::uint64_t largest_at_any_ratio = std::uint64_t{2} << 30;
 constexpr std::uint64_t highest_ratio = 100;
@@ -53,7 +53,9 @@ std::string safe_name(std::string_view written) {
   const std::string name = replace_all(std::string(written), "\\", "/");
   const bool is_absolute = name.starts_with('/') || (name.size() > 2 && name.substr(1, 2) == ":/");
   if (is_absolute || contains(split(name, "/"), ".."))
-    throw Error::damaged(fmt("unsafe: member {} would be unpacked outside the archive's folder", written));
+    throw Error(Error::Kind::damaged,
+                fmt("unsafe: member {} would be unpacked outside the archive's folder", written),
+                Error::Reason::unsafe_path);
   return tidy_path(name);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/os/files.hpp"
 #include "cudalink/tables/libraries.hpp"
 
 namespace cudalink {
@@ -14,7 +15,7 @@ Environment simulated_environment(const Request& request) {
   for (const std::string& setting : request.variables) {
     const auto equals = setting.find('=');
     if (equals == 0 || equals == std::string::npos)
-      throw Error::usage(fmt("--env {}: expected VAR=VALUE", setting));
+      throw Error::of_option("--env", fmt(" {}: expected VAR=VALUE", setting));
     environment.set(setting.substr(0, equals), setting.substr(equals + 1));
   }
   return environment;

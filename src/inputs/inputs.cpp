@@ -4,8 +4,9 @@
 #include <cerrno>
 #include <cstring>
 
-#include "cudalink/python/host.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/os/files.hpp"
+#include "cudalink/python/host.hpp"
 
 namespace cudalink {
 namespace {
@@ -101,7 +102,7 @@ class InputWalk {
     } catch (const Error& error) {
       if (damaged_archives_.insert(&archive).second) {
         const std::string name = path.substr(archive.path.size() + 1);
-        inputs.problems.push_back({archive.shown, {error.kind(), fmt("member {}: {}", name, error.what())}});
+        inputs.problems.push_back({archive.shown, error.within("member " + name)});
       }
       return false;
     }
@@ -141,8 +142,7 @@ class InputWalk {
 
   void add_file(Input input) {
     const auto [binary, error] = context_.store.find(input.path);
-    if (binary == nullptr)
-      return inputs.problems.push_back({input.shown, Error::unreadable(std::strerror(error))});
+    if (binary == nullptr) return inputs.problems.push_back({input.shown, Error::from_errno(error)});
     if (!binary->problem() && !is_inspected(*binary)) {
       if (input.was_named()) return inputs.problems.push_back({input.shown, reason_not_inspected(*binary)});
       if (binary->type() == FileType::zip) add_met_zip(input);
@@ -157,8 +157,8 @@ class InputWalk {
       return;
     }
     if (binary->problem()) return inputs.problems.push_back({input.shown, *binary->problem()});
-    if (const std::string& damage = binary->image().harmless_damage; !damage.empty()) {
-      inputs.problems.push_back({input.shown, Error::damaged(damage)});
+    if (const auto& damage = binary->image().harmless_damage) {
+      inputs.problems.push_back({input.shown, *damage});
     }
     input.binary = binary;
     known->second = inputs.files.size();

@@ -2,13 +2,13 @@
 #include <cerrno>
 #include <cstring>
 
-#include "cudalink/inputs/mounts.hpp"
 #include "cudalink/base/error.hpp"
 #include "cudalink/base/path.hpp"
-#include "cudalink/python/packages.hpp"
-#include "cudalink/tables/libraries.hpp"
 #include "cudalink/formats/unpacker.hpp"
 #include "cudalink/formats/zip_tree.hpp"
+#include "cudalink/inputs/mounts.hpp"
+#include "cudalink/python/packages.hpp"
+#include "cudalink/tables/libraries.hpp"
 
 namespace cudalink {
 namespace {
@@ -31,7 +31,7 @@ struct MountedArchive::Place {
   int error = 0;
 
   const ZipTree::Node& node_or_throw() const {
-    if (node == nullptr) throw Error::unreadable(std::strerror(error));
+    if (node == nullptr) throw Error::from_errno(error);
     return *node;
   }
 };

@@ -46,10 +46,10 @@ void add_item(ArchList& list, const std::string& written, const Rules& rules) {
   std::string item = lower_case(written);
   if (add_number(list, item)) return;
   if (contains({"all", "all-major", "native", "auto", "common"}, item)) {
-    throw Error::usage(
-        fmt("--require-archs: what \"{}\" means depends on the machine that builds; list the "
-            "architectures, such as 80,90",
-            written));
+    throw Error::of_option("--require-archs",
+                           fmt(": what \"{}\" means depends on the machine that builds; list the "
+                               "architectures, such as 80,90",
+                               written));
   }
   const bool with_ptx = take_ending(item, "+ptx");
   Strings names;
@@ -64,9 +64,10 @@ void add_item(ArchList& list, const std::string& written, const Rules& rules) {
     return;
   }
   const Strings similar = similar_words(item, names);
-  throw Error::usage(fmt("--require-archs: \"{}\" is not an architecture; {}", written,
-                         similar.empty() ? "write one as 8.6, 8.6+PTX, 86-real, 86-virtual, sm_86 or 90a"
-                                         : fmt("did you mean {}?", similar.front())));
+  throw Error::of_option("--require-archs",
+                         fmt(": \"{}\" is not an architecture; {}", written,
+                             similar.empty() ? "write one as 8.6, 8.6+PTX, 86-real, 86-virtual, sm_86 or 90a"
+                                             : fmt("did you mean {}?", similar.front())));
 }
 
 }  // namespace
@@ -82,7 +83,8 @@ ArchList parse_arch_list(std::string_view text, const Rules& rules) {
       items.push_back(item);
     }
   }
-  if (items.empty()) throw Error::usage("--require-archs: the list is empty; name some, such as 80,90");
+  if (items.empty())
+    throw Error::of_option("--require-archs", ": the list is empty; name some, such as 80,90");
   ArchList list;
   for (const std::string& item : items) add_item(list, item, rules);
   return list;

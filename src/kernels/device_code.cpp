@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "cudalink/formats/fatbin_reader.hpp"
+#include "cudalink/formats/store.hpp"
+
 namespace cudalink {
 
 DeviceCode::DeviceCode(const Binary& binary, bool deep, const Progress& progress) : binary_(&binary) {
@@ -18,7 +21,7 @@ void DeviceCode::read(bool deep, const Progress& progress) {
   const bool has_usual_sections =
       !image.fatbin_sections.empty() || !image.relocatable_fatbin_sections.empty();
   if (image.has_sections && !has_usual_sections && !deep) return;
-  const SourcePointer source = binary_->open();
+  const SourcePointer source = binary_->contents().open();
   const Region whole{"the file", 0, source->size()};
   const auto add = [&](std::vector<Fatbin> found, bool relocatable) {
     for (Fatbin& fatbin : found) {
@@ -51,7 +54,8 @@ std::optional<Strings> DeviceCode::kernels(std::size_t fatbin) const {
   if (fatbins_[fatbin].images.empty()) return Strings{};
   const DeviceImage* image = cheapest_image(fatbins_[fatbin]);
   try {
-    if (auto contents = image != nullptr ? read_contents(*binary_->open(), *image) : std::nullopt) {
+    if (auto contents =
+            image != nullptr ? read_contents(*binary_->contents().open(), *image) : std::nullopt) {
       toolkit_ = std::max(toolkit_, contents->toolkit);
       return std::move(contents->kernels);
     }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cudalink/formats/fatbin.hpp"
 #include "cudalink/base/error.hpp"
+#include "cudalink/formats/fatbin.hpp"
 #include "gpu_names.hpp"
 
 namespace cudalink {
@@ -96,17 +96,19 @@ class GpuListReader {
     Strings meanings;
     for (const Gpu& gpu : meanings_of(name)) meanings.push_back(gpu.label());
     if (meanings.size() > 1) {
-      throw Error::usage(
-          fmt("--gpu: \"{}\" is ambiguous; did you mean {}? Give the full name or the compute capability",
-              name, join(meanings, " or ")));
+      throw Error::of_option(
+          "--gpu", fmt(": \"{}\" is ambiguous; did you mean {}? Give the full name or the compute capability",
+                       name, join(meanings, " or ")));
     }
     if (const auto driver = Version::parse(name);
         driver && driver->part_count() > 1 && driver->major_part() >= 100)
-      throw Error::usage(fmt("--gpu: {0} looks like a driver; join it to its GPU, as in a100@{0}", name));
+      throw Error::of_option("--gpu",
+                             fmt(": {0} looks like a driver; join it to its GPU, as in a100@{0}", name));
     Strings similar = names().similar(name);
     if (similar.empty()) similar = names().similar(split(name, " ").back());
-    throw Error::usage(fmt("--gpu: \"{}\" is not a known GPU; {}give its compute capability, such as 8.6",
-                           name, similar.empty() ? "" : fmt("did you mean {}? Or ", join(similar, " or "))));
+    throw Error::of_option(
+        "--gpu", fmt(": \"{}\" is not a known GPU; {}give its compute capability, such as 8.6", name,
+                     similar.empty() ? "" : fmt("did you mean {}? Or ", join(similar, " or "))));
   }
 
   const Rules& rules_;
@@ -124,11 +126,12 @@ std::vector<Gpu> parse_gpu_list(std::string_view list, const Rules& rules, const
   GpuListReader reader(rules, toolkits);
   for (const std::string& item : split_items(list, ",;\r\n")) {
     if (item.size() > longest_item || reader.gpus.size() >= most_gpus)
-      throw Error::usage(
-          fmt("--gpu: the limits are {} GPUs, and {} bytes between commas", most_gpus, longest_item));
+      throw Error::of_option(
+          "--gpu", fmt(": the limits are {} GPUs, and {} bytes between commas", most_gpus, longest_item));
     if (const std::string tidy = tidy_item(item); !tidy.empty()) reader.add_item(tidy);
   }
-  if (reader.gpus.empty()) throw Error::usage("--gpu: the list is empty; name a GPU, such as a100 or 8.0");
+  if (reader.gpus.empty())
+    throw Error::of_option("--gpu", ": the list is empty; name a GPU, such as a100 or 8.0");
   // nvidia-smi names each card of a machine, and they are mostly alike.
   std::vector<Gpu> gpus;
   const auto identity = [](const Gpu& gpu) { return gpu.label() + (gpu.driver ? gpu.driver->label() : ""); };

@@ -5,6 +5,8 @@
 #include <unordered_map>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/formats/fatbin_reader.hpp"
+#include "cudalink/formats/store.hpp"
 
 namespace cudalink {
 namespace {
@@ -22,7 +24,7 @@ std::vector<KernelListing> list_kernels(const Input& input, const DeviceCode& co
   for (const Fatbin& fatbin : code.fatbins()) total += fatbin.size;
   // A fatbin's images need not hold the same kernels, so each is read.
   std::unordered_map<std::string, std::set<GroupKey>> images_by_symbol;
-  const SourcePointer source = input.binary->open();
+  const SourcePointer source = input.binary->contents().open();
   for (std::uint64_t done = 0; const Fatbin& fatbin : code.fatbins()) {
     if (progress) progress(base_name(input.shown), done, total);
     done += fatbin.size;

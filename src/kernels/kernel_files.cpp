@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cudalink/formats/store.hpp"
 #include "cudalink/kernels/coverage.hpp"
 
 namespace cudalink {
@@ -58,7 +59,8 @@ KernelFacts find_kernels(Context& context, Inputs& inputs, const std::vector<Loa
                     framework_of_backend(context.rules, path),
                     &traits};
     const bool has_kernels = file.code.has_kernels();
-    if (const auto& problem = file.code.problem() ? file.code.problem() : binary.symbol_problem()) {
+    if (const auto& problem =
+            file.code.problem() ? file.code.problem() : binary.contents().symbol_problem()) {
       // A verdict on the part that could be read would pass for one on the file.
       return (scanned ? inputs.problems : damaged_libraries).push_back({shown, *problem});
     }

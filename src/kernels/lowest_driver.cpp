@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "cudalink/machine/target.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/machine/target.hpp"
 
 namespace cudalink {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cudalink/base/path.hpp"
 #include "../link/builds.hpp"
+#include "cudalink/base/path.hpp"
 
 namespace cudalink {
 namespace {
@@ -116,7 +116,7 @@ ArchList required_archs(const Context& context) {
   if (!request.required_archs.empty())
     return parse_arch_list(join(request.required_archs, ","), context.rules);
   if (request.forbid_surplus_archs)
-    throw Error::usage("--forbid-surplus-archs needs --require-archs, to say which are wanted");
+    throw Error::of_option("--forbid-surplus-archs", " needs --require-archs, to say which are wanted");
   return {};
 }
 

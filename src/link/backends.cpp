@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "cudalink/kernels/device_code.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/formats/store.hpp"
+#include "cudalink/kernels/device_code.hpp"
 #include "registration.hpp"
 
 namespace cudalink {
@@ -179,7 +180,7 @@ class BackendFinder {
 
   // A symbol of the core, or of a library under it, that the backend uses while it is being loaded.
   std::string registration_symbol(std::size_t core, const std::string& path) {
-    for (const std::string& symbol : context_.store.find(path).binary->constructor_references()) {
+    for (const std::string& symbol : context_.store.find(path).binary->contents().constructor_references()) {
       if (is_symbol_of_core(context_.rules, load_, core, symbol)) return symbol;
     }
     return "";

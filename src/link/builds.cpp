@@ -3,8 +3,9 @@
 
 #include <algorithm>
 
-#include "cudalink/base/path.hpp"
 #include "builds.hpp"
+#include "cudalink/base/path.hpp"
+#include "cudalink/os/files.hpp"
 
 namespace cudalink {
 namespace {

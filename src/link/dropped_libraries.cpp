@@ -1,7 +1,8 @@
 #include <algorithm>
 
-#include "cudalink/base/path.hpp"
 #include "builds.hpp"
+#include "cudalink/base/path.hpp"
+#include "cudalink/formats/store.hpp"
 
 namespace cudalink {
 namespace {
@@ -34,7 +35,7 @@ std::string symbol_that_keeps(Context& context, const LostLibrary& library) {
   }
   std::string first;
   if (const Binary* binary = library.path.empty() ? nullptr : context.store.find(library.path).binary) {
-    binary->symbols().for_each_export([&](std::string_view name) {
+    binary->contents().symbols().for_each_export([&](std::string_view name) {
       if (first.empty()) first = name;
     });
   }

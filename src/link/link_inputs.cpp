@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/formats/store.hpp"
 
 namespace cudalink {
 namespace {
@@ -11,7 +12,7 @@ bool is_import_library(const Binary& archive, const std::string& path) {
   constexpr std::uint64_t start_of_index = 4 << 20;
   if (path.ends_with(".dll.a")) return true;
   if (!lower_case(path).ends_with(".lib")) return false;
-  const SourcePointer source = archive.open();
+  const SourcePointer source = archive.contents().open();
   return source->find("__IMPORT_DESCRIPTOR_", 0, std::min(source->size(), start_of_index)).has_value();
 }
 

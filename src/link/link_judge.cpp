@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/formats/store.hpp"
 #include "lost_members.hpp"
 #include "registration.hpp"
 
@@ -93,7 +94,7 @@ class LinkJudge {
       if (core) return is_symbol_of_core(context_.rules, load_, *core, symbol);
       return !is_standard_symbol(symbol) &&
              (in_core_archive.contains(symbol) ||
-              (core_file.binary != nullptr && core_file.binary->symbols().defines(symbol)));
+              (core_file.binary != nullptr && core_file.binary->contents().symbols().defines(symbol)));
     };
     lost.is_cuda_backend = true;
     if (file.binary == nullptr) {
@@ -105,7 +106,7 @@ class LinkJudge {
       return true;
     }
     if (file.binary->type() == FileType::elf) {
-      const Strings references = file.binary->constructor_references();
+      const Strings references = file.binary->contents().constructor_references();
       const auto symbol = std::ranges::find_if(references, is_registry);
       if (symbol == references.end()) return false;
       lost.sign = *symbol;
@@ -127,7 +128,7 @@ class LinkJudge {
         add(std::move(lost), file, is_of_torch_library);
       return;
     }
-    const auto& imports = file.binary->symbols().imports();
+    const auto& imports = file.binary->contents().symbols().imports();
     const auto import = std::ranges::find_if(imports, is_of_torch_library, &Import::name);
     if (import == imports.end()) return;
     lost.sign = import->name;

@@ -3,6 +3,7 @@
 #include "cudalink/base/error.hpp"
 #include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/os/files.hpp"
 #include "formats.hpp"
 
 namespace cudalink {
@@ -84,7 +85,7 @@ std::vector<LinkRecord> read_build_folder(const std::string& folder) {
       // A nested build may be half configured. A file whose record is lost here is reported as skipped.
       const bool is_nested =
           path.ends_with(".ninja") && folder_of(path) != tidy_path(folder) && paths.size() > 1;
-      if (!is_nested) throw Error(error.kind(), fmt("{}: {}", path, error.what()));
+      if (!is_nested) throw error.within(path);
     }
   }
   return records;

@@ -5,8 +5,9 @@
 
 #include <algorithm>
 
-#include "cudalink/formats/static_archive.hpp"
 #include "cudalink/formats/elf_object.hpp"
+#include "cudalink/formats/static_archive.hpp"
+#include "cudalink/formats/store.hpp"
 
 namespace cudalink {
 namespace {
@@ -38,11 +39,11 @@ bool mark_by_symbols(std::vector<Member>& members, const Binary& linked) {
   for (Member& member : members) {
     for (const std::string& name : member.object.definitions) {
       definers.emplace(name, &member);
-      member.is_linked = member.is_linked || linked.symbols().defines(name);
+      member.is_linked = member.is_linked || linked.contents().symbols().defines(name);
     }
     for (const std::string& name : member.object.constructors) constructors.emplace(name, &member);
   }
-  return for_each_defined_symbol(*linked.open(), [&](const DefinedSymbol& symbol) {
+  return for_each_defined_symbol(*linked.contents().open(), [&](const DefinedSymbol& symbol) {
     for (auto [each, last] = definers.equal_range(symbol.name); each != last; ++each)
       each->second->is_linked = true;
     for (auto [each, last] = constructors.equal_range(symbol.name); each != last; ++each) {
@@ -54,7 +55,7 @@ bool mark_by_symbols(std::vector<Member>& members, const Binary& linked) {
 }
 
 bool holds_fatbin(const Binary& linked, const std::string& start) {
-  const SourcePointer source = linked.open();
+  const SourcePointer source = linked.contents().open();
   return std::ranges::any_of(linked.image().fatbin_sections, [&](const Region& section) {
     return source->find(start, section.offset, section.offset + section.size).has_value();
   });
@@ -91,7 +92,7 @@ bool mark_by_traces(Context& context, std::vector<Member>& members, const LinkIn
       member.is_linked = holds_fatbin(linked, object.fatbin_start);
       is_certain = is_certain || !member.is_linked;
     } else {
-      member.is_linked = linked.symbols().has_import(member.sign) ||
+      member.is_linked = linked.contents().symbols().has_import(member.sign) ||
                          std::ranges::any_of(object.definitions,
                                              [&](const std::string& name) { return wanted.contains(name); });
     }

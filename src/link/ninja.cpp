@@ -6,6 +6,7 @@
 #include "cudalink/base/error.hpp"
 #include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/os/files.hpp"
 #include "formats.hpp"
 
 namespace cudalink {
@@ -70,7 +71,7 @@ class NinjaReader {
     try {
       read(path);
     } catch (const Error& error) {
-      throw Error(error.kind(), fmt("it includes {}: {}", path, error.what()));
+      throw error.within("it includes " + path);
     }
   }
 

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "cudalink/resolve/missing_libraries.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/formats/store.hpp"
+#include "cudalink/resolve/missing_libraries.hpp"
 
 namespace cudalink {
 
@@ -16,7 +17,7 @@ bool is_standard_symbol(const std::string& symbol) {
 bool is_symbol_of_core(const Rules& rules, const Load& load, std::size_t core, const std::string& symbol) {
   const auto defines = [&](std::size_t index) {
     const Library& library = load.library(index);
-    if (!library.is_loaded() || !library.binary->symbols().defines(symbol)) return false;
+    if (!library.is_loaded() || !library.binary->contents().symbols().defines(symbol)) return false;
     const LibraryTraits& traits = traits_of(rules, library.name);
     return !traits.system && !traits.nvidia;
   };
@@ -29,9 +30,10 @@ bool is_opened_by_design(const Rules& rules, const Load& load, std::size_t core,
     const Binary& binary = *load.library(index).binary;
     // The name may be put together at run time, from "libx_%s.so".
     const std::string prefix = name.substr(0, name.rfind('_') + 1);
-    return binary.symbols().has_import("dlopen") &&
-           (binary.find_string(name.substr(0, name.find('.'))) ||
-            (!prefix.empty() && (binary.find_string(prefix + "%s") || binary.find_string(prefix + '\0'))));
+    return binary.contents().symbols().has_import("dlopen") &&
+           (binary.contents().find_string(name.substr(0, name.find('.'))) ||
+            (!prefix.empty() &&
+             (binary.contents().find_string(prefix + "%s") || binary.contents().find_string(prefix + '\0'))));
   };
   return traits_of(rules, backend).plug_in || opens_it(core) || opens_it(load.root());
 }

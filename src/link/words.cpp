@@ -5,6 +5,7 @@
 
 #include "cudalink/base/error.hpp"
 #include "cudalink/base/source.hpp"
+#include "cudalink/os/files.hpp"
 
 namespace cudalink {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cudalink/formats/store.hpp"
 #include "cudalink/tables/libraries.hpp"
 
 namespace cudalink {
@@ -37,7 +38,7 @@ class Binder {
   const Binary& file_of(std::size_t library) const { return *record_.libraries[library].binary; }
   const Image& image_of(std::size_t library) const { return *file_of(library).image_for(record_.machine); }
   const SymbolTable& symbols_of(std::size_t library) const {
-    return file_of(library).symbols_for(record_.machine);
+    return file_of(library).contents().symbols_for(record_.machine);
   }
 
   std::size_t dependency_named(std::size_t library, std::string_view name) const {
@@ -54,7 +55,7 @@ class Binder {
       const Library& member = record_.libraries[tree[i]];
       if (!member.is_loaded()) return true;
       const SymbolTable& symbols = symbols_of(tree[i]);
-      if (member.binary->symbol_problem()) return true;
+      if (member.binary->contents().symbol_problem()) return true;
       if (const Import* other = symbols.forwarded(import); other != nullptr && !other->library.empty())
         return forwards < most_forwards &&
                provides(dependency_named(tree[i], other->library), *other, forwards + 1);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cudalink/formats/store.hpp"
 #include "elf_process.hpp"
 
 namespace cudalink {
@@ -19,18 +20,18 @@ void ElfProcess::check_versions(std::size_t library, LoadStep& step) const {
 
 bool ElfProcess::provides(const Binary& provider, const Import& import, const Binary& user) const {
   if (import.copied && &provider == &user) return false;
-  if (!is_glibc()) return provider.symbols().defines(import.name);
+  if (!is_glibc()) return provider.contents().symbols().defines(import.name);
   const Image& image = provider.image();
   // The loader aborts on finding a versioned symbol in the file named for it, if that has no version table.
   const bool has_versions = !image.version_definitions.empty() || !image.version_needs.empty();
   if (!has_versions && !import.version.empty() && image.soname == import.library) return false;
-  return provider.symbols().satisfies(import);
+  return provider.contents().symbols().satisfies(import);
 }
 
 void ElfProcess::bind(std::size_t library, const std::vector<std::size_t>& scope, bool bind_now,
                       LoadStep& step) {
   const Binary& user = *record_.libraries[library].binary;
-  const std::vector<Import>& imports = user.symbols().imports();
+  const std::vector<Import>& imports = user.contents().symbols().imports();
   std::vector<bool> in_scope(system_.store.size());
   for (const std::size_t member : scope) in_scope[record_.libraries[member].binary->index()] = true;
   std::vector<const Binary*> unshared;

@@ -2,8 +2,8 @@
 
 #include <elf.h>
 
-#include "cudalink/formats/elf_machine.hpp"
 #include "cudalink/base/bytes.hpp"
+#include "cudalink/formats/elf_machine.hpp"
 #include "elf_process.hpp"
 
 namespace cudalink {
@@ -16,8 +16,12 @@ Rejection unusable(std::string cause, std::string message) {
 std::optional<Rejection> reject_by_header(const Binary& binary, const Image& program) {
   const std::string& head = binary.head();
   const bool too_short = head.size() < (program.bits == 64 ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr));
-  if (!head.starts_with(ELFMAG))
-    return unusable(describe_content(binary), too_short ? "file too short" : "invalid ELF header");
+  if (!head.starts_with(ELFMAG)) {
+    Rejection rejection =
+        unusable(describe_content(binary), too_short ? "file too short" : "invalid ELF header");
+    if (is_git_lfs_pointer(binary)) rejection.kind = Rejection::Kind::git_lfs_pointer;
+    return rejection;
+  }
   if (too_short)
     return Rejection{Rejection::Kind::truncated, {}, "cut off inside its header", "file too short"};
 
@@ -53,7 +57,10 @@ std::optional<Rejection> reject_by_header(const Binary& binary, const Image& pro
 std::optional<Rejection> ElfProcess::reject(const Binary& binary) const {
   const std::optional<Error>& problem = binary.problem();
   if (problem && problem->kind() == Error::Kind::unreadable) {
-    return unusable(fmt("unreadable ({})", problem->what()), "cannot read file data");
+    Rejection rejection = unusable(fmt("unreadable ({})", problem->what()), "cannot read file data");
+    if (problem->reason() == Error::Reason::permission_denied)
+      rejection.kind = Rejection::Kind::permission_denied;
+    return rejection;
   }
   if (auto rejection = reject_by_header(binary, image_of(0))) return rejection;
   if (problem) return Rejection{Rejection::Kind::truncated, {}, problem->what(), "Bus error"};

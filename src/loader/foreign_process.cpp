@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "cudalink/formats/store.hpp"
 #include "cudalink/loader/promise.hpp"
 
 namespace cudalink {
@@ -18,7 +19,7 @@ const Image& ForeignProcess::image_of(std::size_t library) const {
 }
 
 const SymbolTable& ForeignProcess::symbols_of(std::size_t library) const {
-  return record_.libraries[library].binary->symbols_for(record_.machine);
+  return record_.libraries[library].binary->contents().symbols_for(record_.machine);
 }
 
 std::optional<Rejection> ForeignProcess::reject(const Binary& binary) const {
@@ -29,6 +30,7 @@ std::optional<Rejection> ForeignProcess::reject(const Binary& binary) const {
     rejection.cause = fmt("unreadable ({})", problem->what());
   } else if (binary.type() != format_) {
     rejection.cause = describe_content(binary);
+    if (is_git_lfs_pointer(binary)) rejection.kind = Rejection::Kind::git_lfs_pointer;
   } else if (problem) {
     rejection = {.kind = Rejection::Kind::truncated, .cause = problem->what()};
   } else if (image == nullptr) {

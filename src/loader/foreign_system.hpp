@@ -3,6 +3,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "cudalink/formats/store.hpp"
 #include "cudalink/loader/record.hpp"
 #include "cudalink/tables/system_libraries.hpp"
 

@@ -2,8 +2,6 @@
 // rule.
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 
 #include "cudalink/base/path.hpp"
 #include "elf_process.hpp"
@@ -71,7 +69,7 @@ class GlibcProcess final : public ElfProcess {
 
   bool passes_over(const Rejection& rejection) const override {
     return rejection.kind == Rejection::Kind::wrong_machine ||
-           rejection.cause.contains(std::strerror(EACCES));
+           rejection.kind == Rejection::Kind::permission_denied;
   }
 
   std::optional<Rejection> reject_late(const Image& image) const override {
@@ -80,7 +78,8 @@ class GlibcProcess final : public ElfProcess {
                        .loader_message = "shared object cannot be dlopen()ed"};
     const std::string tunables = system_.environment.value("GLIBC_TUNABLES");
     if (image.static_tls_size > spare_static_tls && !tunables.contains("optional_static_tls")) {
-      return Rejection{.cause = fmt("in need of {} bytes of static thread-local storage",
+      return Rejection{.kind = Rejection::Kind::static_tls,
+                       .cause = fmt("in need of {} bytes of static thread-local storage",
                                     with_commas(image.static_tls_size)),
                        .loader_message = "cannot allocate memory in static TLS block"};
     }

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/formats/store.hpp"
 
 namespace cudalink {
 namespace {
@@ -53,7 +55,7 @@ Strings string_literals(const Binary* binary) {
   Strings literals;
   if (binary == nullptr) return literals;
   try {
-    const SourcePointer source = binary->open();
+    const SourcePointer source = binary->contents().open();
     for (const Region& region : binary->image().read_only_data) {
       const std::string bytes =
           source->read_up_to(region.offset, std::min<std::uint64_t>(region.size, 1 << 20));

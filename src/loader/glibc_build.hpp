@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cudalink/formats/store.hpp"
 #include "cudalink/base/version.hpp"
+#include "cudalink/formats/store.hpp"
 
 namespace cudalink {
 

@@ -1,5 +1,6 @@
 #include "cudalink/loader/ld_so_conf.hpp"
 
+#include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
 
 namespace cudalink {

@@ -1,5 +1,6 @@
 #include "cudalink/loader/promise.hpp"
 
+#include "cudalink/base/file_system.hpp"
 #include "cudalink/inputs/mounts.hpp"
 
 namespace cudalink {

@@ -4,6 +4,8 @@
 #include <ranges>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/formats/store.hpp"
+#include "cudalink/os/files.hpp"
 #include "cudalink/tables/libraries.hpp"
 #include "foreign_process.hpp"
 
@@ -228,7 +230,7 @@ class WindowsProcess final : public ForeignProcess {
     for (int forwards = 0; forwards < most_forwards; ++forwards) {
       if (!record_.libraries[provider].is_loaded()) return;
       const SymbolTable& symbols = symbols_of(provider);
-      if (record_.libraries[provider].binary->symbol_problem()) return;
+      if (record_.libraries[provider].binary->contents().symbol_problem()) return;
       if (!symbols.satisfies(*import)) break;
       import = symbols.forwarded(*import);
       if (import == nullptr || is_part_of_windows(provider)) return;

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "cudalink/base/file_system.hpp"
+#include "cudalink/os/files.hpp"
 
 // The header gives the type; the exported name is spelt out, since newer headers map names to later versions.
 #define CALL(name, ...) call<decltype(::name)>(#name __VA_OPT__(, ) __VA_ARGS__)

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/formats/store.hpp"
 
 namespace cudalink {
 namespace {
@@ -19,7 +20,7 @@ DriverLibrary::Kind kind_of(const FileSystem& files, const std::string& path, co
   // Size alone would not do: WSL's real library is as small as the stub. That one needs libc, and the stub
   // nothing.
   const bool is_stub = binary.size() < (1 << 20) && binary.image().dependencies.empty() &&
-                       binary.symbols().defines("cuMemAllocManaged");
+                       binary.contents().symbols().defines("cuMemAllocManaged");
   if (is_stub || folder == "stubs" || base_name(folder_of(path)) == "stubs") return DriverLibrary::Kind::stub;
   const bool is_compat = folder.ends_with("compat") || files.real_path(path).contains("/compat/lib");
   return is_compat ? DriverLibrary::Kind::compat : DriverLibrary::Kind::driver;

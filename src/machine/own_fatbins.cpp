@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cudalink/formats/store.hpp"
 #include "cudalink/machine/target.hpp"
 
 namespace cudalink {
@@ -56,7 +57,7 @@ void load_own_fatbins(const Context& context, const Target& target, const std::v
         if (predicted != file.coverage[gpu].fits[index].fit) continue;
         launch.own.push_back({file.shown, gpu, images, predicted});
         loads.push_back({*target.gpus[gpu].device, [&binary, &fatbin] {
-                           return binary.open()->read(fatbin.offset, fatbin.size, "a fatbin");
+                           return binary.contents().open()->read(fatbin.offset, fatbin.size, "a fatbin");
                          }});
       }
     }

@@ -2,8 +2,9 @@
 
 #include <cstdlib>
 
-#include "cudalink/kernels/compatibility.hpp"
 #include "cudalink/base/error.hpp"
+#include "cudalink/formats/fatbin_reader.hpp"
+#include "cudalink/kernels/compatibility.hpp"
 #include "cudalink/tables/libraries.hpp"
 #include "driver_api.hpp"
 #include "kernel.hpp"

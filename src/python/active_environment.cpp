@@ -1,5 +1,6 @@
 // Which Python a user's shell would start.
 
+#include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
 #include "cudalink/python/environment.hpp"
 #include "cudalink/python/source_text.hpp"

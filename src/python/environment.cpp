@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
 #include "cudalink/python/packages.hpp"
 #include "cudalink/python/source_text.hpp"

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "cudalink/python/inventory.hpp"
+#include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/python/inventory.hpp"
 
 namespace cudalink {
 namespace {

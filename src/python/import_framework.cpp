@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/formats/store.hpp"
 #include "parts.hpp"
 
 namespace cudalink {
@@ -55,7 +56,7 @@ void import_by_table(const PythonHost& host, Framework& framework) {
 std::optional<bool> cxx11_abi_of(const std::vector<const Binary*>& files) {
   std::ptrdiff_t lead = 0;
   for (const Binary* file : files) {
-    for (const Import& import : file->symbols().imports()) {
+    for (const Import& import : file->contents().symbols().imports()) {
       if (import.name.starts_with("_ZNSt7__cxx1112basic_string")) ++lead;
       if (import.name.starts_with("_ZNSs")) --lead;
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
 #include "cudalink/python/environment.hpp"
 #include "cudalink/python/source_text.hpp"

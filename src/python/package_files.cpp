@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cudalink/base/error.hpp"
+#include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
 #include "cudalink/python/packages.hpp"
 

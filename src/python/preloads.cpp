@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/formats/store.hpp"
 #include "parts.hpp"
 
 namespace cudalink {
@@ -42,7 +43,7 @@ class Preloader {
       const Binary* binary =
           is_inside(file, package_) && file != path ? host_.context.store.find(file).binary : nullptr;
       const auto defines = [&](const MissingSymbol& missing) {
-        return binary->symbols().satisfies(*missing.import);
+        return binary->contents().symbols().satisfies(*missing.import);
       };
       if (binary != nullptr && std::ranges::any_of(step.missing_symbols, defines)) preload(file, true, depth);
     }

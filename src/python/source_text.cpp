@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cudalink/base/file_system.hpp"
+
 namespace cudalink {
 namespace {
 

@@ -8,6 +8,7 @@
 #include "cudalink/base/environment.hpp"
 #include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/os/files.hpp"
 
 namespace cudalink {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cudalink/base/path.hpp"
 #include "../python/parts.hpp"
+#include "cudalink/base/path.hpp"
 
 namespace cudalink {
 namespace {

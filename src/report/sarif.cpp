@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/os/files.hpp"
 #include "cudalink/report/json.hpp"
 #include "cudalink/tables/causes.hpp"
 

@@ -4,8 +4,9 @@
 #include <algorithm>
 #include <set>
 
-#include "cudalink/base/path.hpp"
 #include "../python/parts.hpp"
+#include "cudalink/base/path.hpp"
+#include "cudalink/formats/store.hpp"
 
 namespace cudalink {
 namespace {
@@ -146,7 +147,8 @@ class EnvironmentScan {
     }
     for (const Load& load : all) {
       for (const char* start : {"Not compiled with GPU", "Not compiled with CUDA"}) {
-        if (found.message.empty()) found.message = load.input.binary->find_string(start).value_or("");
+        if (found.message.empty())
+          found.message = load.input.binary->contents().find_string(start).value_or("");
       }
     }
     if (extension.row != nullptr || !found.message.empty())

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cudalink/formats/store.hpp"
 #include "cudalink/resolve/load.hpp"
 
 namespace cudalink {
@@ -35,7 +36,7 @@ const std::string& Load::shown(std::size_t index) const {
 
 bool is_host_module(const Rules& rules, const Binary& binary) {
   return binary.image().kind == Image::Kind::library &&
-         std::ranges::any_of(binary.symbols().imports(), [&](const Import& import) {
+         std::ranges::any_of(binary.contents().symbols().imports(), [&](const Import& import) {
            return import.name.starts_with("PyModule") && is_host_symbol(rules, import.name);
          });
 }

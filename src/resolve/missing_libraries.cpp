@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/os/files.hpp"
 
 namespace cudalink {
 namespace {

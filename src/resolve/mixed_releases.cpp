@@ -1,5 +1,5 @@
-#include "cudalink/resolve/unresolved_symbols.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/resolve/unresolved_symbols.hpp"
 
 namespace cudalink {
 namespace {

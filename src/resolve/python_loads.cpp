@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "cudalink/base/path.hpp"
-#include "cudalink/python/source_text.hpp"
 #include "../python/parts.hpp"
 #include "../python/wheels.hpp"
+#include "cudalink/base/path.hpp"
+#include "cudalink/formats/store.hpp"
+#include "cudalink/python/source_text.hpp"
 
 namespace cudalink {
 namespace {
@@ -22,7 +23,7 @@ bool has_variants(const FileSystem& files, const std::string& path) {
 // that.
 bool is_module(const Rules& rules, const Binary& binary) {
   return is_host_module(rules, binary) &&
-         std::ranges::none_of(binary.symbols().imports(),
+         std::ranges::none_of(binary.contents().symbols().imports(),
                               [](const Import& import) { return import.name.starts_with("aoti_torch_"); });
 }
 

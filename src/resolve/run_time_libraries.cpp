@@ -1,14 +1,15 @@
 // Opens the libraries of the dlopen table as their openers would.
 
-#include "cudalink/resolve/load.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/formats/store.hpp"
+#include "cudalink/resolve/load.hpp"
 
 namespace cudalink {
 namespace {
 
 // The row's names with their placeholders filled in. None if this release of the opener does not use the row.
 Strings names_to_try(const Context& context, const RunTimeLibrary& row, const Library& opener) {
-  const auto mention = row.mention.empty() ? "" : opener.binary->find_string(row.mention);
+  const auto mention = row.mention.empty() ? "" : opener.binary->contents().find_string(row.mention);
   if (!mention) return {};
   const auto major = library_version(opener.binary->image().soname);
   const auto version = library_version(context.files->real_path(opener.path()));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "cudalink/formats/store.hpp"
+
 namespace cudalink {
 namespace {
 
@@ -94,7 +96,7 @@ std::vector<Relatives> find_relatives(const Rules& rules, const Load& load,
   std::erase_if(searched,
                 [&](std::size_t library) { return traits_of(rules, load.library(library).name).system; });
   for (const std::size_t library : by_name.empty() ? std::vector<std::size_t>() : searched) {
-    load.library(library).binary->symbols().for_each_export([&](std::string_view name) {
+    load.library(library).binary->contents().symbols().for_each_export([&](std::string_view name) {
       if (const auto same = by_name.find(qualified_name(name));
           same != by_name.end() && same->second.size() < most_overloads) {
         same->second.push_back({name, library});

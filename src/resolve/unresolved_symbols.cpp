@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/formats/store.hpp"
 #include "similar_symbols.hpp"
 
 namespace cudalink {
@@ -88,7 +89,7 @@ class GapSorter {
   }
 
   bool has(const Copy& copy, const Import& import) const {
-    return copy.binary->symbols_for(load_.record().machine).satisfies(import);
+    return copy.binary->contents().symbols_for(load_.record().machine).satisfies(import);
   }
 
   // All that one provider lacks is one gap, and only another copy of that library can fill it.

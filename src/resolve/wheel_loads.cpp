@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "cudalink/python/host.hpp"
 #include "cudalink/base/path.hpp"
 #include "cudalink/loader/promise.hpp"
+#include "cudalink/python/host.hpp"
 
 namespace cudalink {
 namespace {

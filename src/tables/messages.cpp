@@ -40,13 +40,14 @@ struct ErrorCode : KnownError {
 };
 
 void check_causes(const Rules& rules, const KnownError& error) {
-  if (error.causes.empty()) throw Error::usage(fmt("--rules: the error \"{}\" has no cause", error.name));
+  if (error.causes.empty())
+    throw Error::of_option("--rules", fmt(": the error \"{}\" has no cause", error.name));
   for (const std::string& rule : error.causes) {
     if (find_cause(rules, rule) != nullptr) continue;
     const Strings similar = similar_words(rule, rule_ids(rules));
-    throw Error::usage(fmt("--rules: the error \"{}\" names the rule \"{}\", which does not exist{}",
-                           error.name, rule,
-                           similar.empty() ? "" : fmt("; did you mean {}?", similar.front())));
+    throw Error::of_option(
+        "--rules", fmt(": the error \"{}\" names the rule \"{}\", which does not exist{}", error.name, rule,
+                       similar.empty() ? "" : fmt("; did you mean {}?", similar.front())));
   }
 }
 

@@ -6,6 +6,7 @@
 #include "cudalink/base/error.hpp"
 #include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/os/files.hpp"
 
 namespace cudalink {
 namespace {
@@ -126,7 +127,7 @@ Strings Row::list(const std::string& column) const {
 Rules::Rules(const Strings& user_folders) {
   const auto files = host_file_system();
   for (const std::string& folder : user_folders) {
-    if (!files->is_folder(folder)) throw Error::usage(fmt("--rules {}: no such folder", folder));
+    if (!files->is_folder(folder)) throw Error::of_option("--rules", fmt(" {}: no such folder", folder));
     bool any = false;
     for (const std::string& name : files->names_in(folder)) {
       if (name.starts_with('.') || !lower_case(name).ends_with(".json")) continue;
@@ -142,7 +143,8 @@ Rules::Rules(const Strings& user_folders) {
         throw Error::usage(fmt("{}: {}", path, error.what()));
       }
     }
-    if (!any) throw Error::usage(fmt("--rules {}: it holds no table, such as frameworks.json", folder));
+    if (!any)
+      throw Error::of_option("--rules", fmt(" {}: it holds no table, such as frameworks.json", folder));
   }
 }
 

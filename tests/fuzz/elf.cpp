@@ -1,4 +1,6 @@
+#include "cudalink/formats/store.hpp"
 #include "cudalink/kernels/device_code.hpp"
+#include "cudalink/os/files.hpp"
 #include "fuzz_target.hpp"
 
 void cudalink::fuzz(std::string_view bytes) {
@@ -6,10 +8,10 @@ void cudalink::fuzz(std::string_view bytes) {
   const std::string path = as_file(bytes);
   const Binary binary(*files, path, 0);
   if (binary.type() != FileType::elf || binary.problem()) return;
-  const SymbolTable& symbols = binary.symbols();
+  const SymbolTable& symbols = binary.contents().symbols();
   for (const Import& import : symbols.imports()) symbols.satisfies(import);
   symbols.for_each_export([&](std::string_view name) { symbols.defines(name); });
-  binary.constructor_references();
-  binary.find_string("libcuda");
+  binary.contents().constructor_references();
+  binary.contents().find_string("libcuda");
   DeviceCode(binary, true, {}).has_kernels();
 }

@@ -1,4 +1,4 @@
-#include "cudalink/formats/fatbin.hpp"
+#include "cudalink/formats/fatbin_reader.hpp"
 
 #include "fuzz_target.hpp"
 

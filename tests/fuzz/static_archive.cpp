@@ -1,6 +1,7 @@
 #include "cudalink/formats/static_archive.hpp"
 
 #include "cudalink/kernels/device_code.hpp"
+#include "cudalink/os/files.hpp"
 #include "fuzz_target.hpp"
 
 void cudalink::fuzz(std::string_view bytes) {

@@ -1,5 +1,6 @@
-#include "cudalink/inputs/mounts.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/inputs/mounts.hpp"
+#include "cudalink/os/files.hpp"
 #include "fuzz_target.hpp"
 
 namespace cudalink {

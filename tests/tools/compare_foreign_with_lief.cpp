@@ -9,6 +9,7 @@
 #include <set>
 
 #include "cudalink/formats/store.hpp"
+#include "cudalink/os/files.hpp"
 
 using namespace cudalink;
 
@@ -29,7 +30,7 @@ Description by_cudalink(const Binary& binary) {
     for (const std::string& run_path : image.run_paths) add("run path " + run_path);
     for (const Region& section : image.fatbin_sections)
       add(fmt("fatbins {} {}", section.offset - image.extent.offset, section.size));
-    const SymbolTable& symbols = binary.symbols_for(image.machine);
+    const SymbolTable& symbols = binary.contents().symbols_for(image.machine);
     for (const Import& import : symbols.imports()) add(fmt("import {} from {}", import.name, import.library));
     symbols.for_each_export([&](std::string_view name) {
       add(fmt("{} {}", symbols.defines(name) ? "export" : "listed but not found", name));

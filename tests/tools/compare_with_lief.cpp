@@ -7,6 +7,7 @@
 #include <set>
 
 #include "cudalink/formats/store.hpp"
+#include "cudalink/os/files.hpp"
 
 using namespace cudalink;
 
@@ -33,10 +34,11 @@ Description by_cudalink(const Binary& binary) {
   for (const std::string& version : image.version_definitions) facts.insert("version " + version);
   for (const Region& section : image.fatbin_sections)
     facts.insert(fmt("fatbins {} {}", section.offset, section.size));
-  for (const Import& import : binary.symbols().imports()) {
+  for (const Import& import : binary.contents().symbols().imports()) {
     if (!import.copied) facts.insert(fmt("import {} {} weak {}", import.name, import.version, import.weak));
   }
-  binary.symbols().for_each_export([&](std::string_view name) { facts.insert(fmt("export {}", name)); });
+  binary.contents().symbols().for_each_export(
+      [&](std::string_view name) { facts.insert(fmt("export {}", name)); });
   return facts;
 }
 

@@ -5,6 +5,7 @@
 
 #include "cudalink/base/path.hpp"
 #include "cudalink/loader/process.hpp"
+#include "cudalink/os/files.hpp"
 
 using namespace cudalink;
 

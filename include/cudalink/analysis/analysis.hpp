@@ -4,9 +4,9 @@
 
 #include "cudalink/link/backends.hpp"
 #include "cudalink/machine/driver_stack.hpp"
-#include "cudalink/resolve/unresolved_symbols.hpp"
-#include "cudalink/resolve/missing_libraries.hpp"
 #include "cudalink/machine/target.hpp"
+#include "cudalink/resolve/missing_libraries.hpp"
+#include "cudalink/resolve/unresolved_symbols.hpp"
 
 namespace cudalink {
 

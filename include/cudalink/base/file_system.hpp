@@ -62,11 +62,4 @@ class FileSystem {
   Strings names_in(const std::string& folder) const;
 };
 
-std::unique_ptr<FileSystem> host_file_system();
-// Below `folder`, symlinks and ".." resolve as they would after chroot.
-std::unique_ptr<FileSystem> rooted_file_system(const std::string& folder);
-
-// Starts a relative path at this process's working directory.
-std::string absolute_path(std::string_view path);
-
 }  // namespace cudalink

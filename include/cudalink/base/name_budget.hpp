@@ -11,7 +11,7 @@ class NameBudget {
   std::string_view spend(std::string_view name) {
     spent_ += name.size();
     if (spent_ > limit)
-      throw Error::damaged(fmt("its names add up to more than the limit of {} MiB", limit >> 20));
+      throw Error::over_limit(fmt("its names add up to more than the limit of {} MiB", limit >> 20));
     return name;
   }
 

@@ -8,16 +8,13 @@
 #include <string>
 #include <string_view>
 
+#include "cudalink/base/progress.hpp"
+#include "cudalink/base/region.hpp"
+
 namespace cudalink {
 
 // The most that one table or one unpacked image may take in memory. The largest real ones are 41 MB.
 inline constexpr std::uint64_t largest_read = std::uint64_t{512} << 20;
-
-struct Region {
-  std::string name;
-  std::uint64_t offset = 0;
-  std::uint64_t size = 0;
-};
 
 // Random access to the bytes of a file. Reads are copies, never mappings: a mapped file counts as resident
 // memory, reads ahead on a cold disk, and raises SIGBUS if a build truncates it.
@@ -38,12 +35,7 @@ class Source {
 
 using SourcePointer = std::shared_ptr<const Source>;
 
-// Refuses anything but a regular file, without blocking on a FIFO.
-SourcePointer open_file(const std::string& path);
 SourcePointer memory_source(std::string bytes);
 SourcePointer slice_source(SourcePointer whole, const Region& region);
-
-// Told how much of some long work is done, in any unit.
-using Progress = std::function<void(std::string_view label, std::uint64_t done, std::uint64_t total)>;
 
 }  // namespace cudalink

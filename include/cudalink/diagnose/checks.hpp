@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cudalink/diagnose/finding.hpp"
 #include "cudalink/analysis/analysis.hpp"
+#include "cudalink/diagnose/finding.hpp"
 
 namespace cudalink {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cudalink/diagnose/policy.hpp"
 #include "cudalink/analysis/analysis.hpp"
+#include "cudalink/diagnose/policy.hpp"
 
 namespace cudalink {
 

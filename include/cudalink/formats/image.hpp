@@ -9,7 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "cudalink/base/source.hpp"
+#include "cudalink/base/error.hpp"
+#include "cudalink/base/region.hpp"
 #include "cudalink/base/text.hpp"
 
 namespace cudalink {
@@ -57,7 +58,7 @@ struct Image {
   // Where string literals are.
   std::vector<Region> read_only_data;
   // Set when the file is damaged in a part that the loader never reads.
-  std::string harmless_damage;
+  std::optional<Error> harmless_damage;
 
   // Mach-O: the LC_RPATH entries, and the major version of the SDK that it was linked with.
   Strings run_paths;

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "cudalink/inputs/mounts.hpp"
-#include "cudalink/tables/toolkits.hpp"
 #include "cudalink/loader/process.hpp"
+#include "cudalink/tables/toolkits.hpp"
 
 namespace cudalink {
 

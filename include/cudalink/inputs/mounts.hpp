@@ -6,8 +6,8 @@
 #include <deque>
 #include <set>
 
-#include "cudalink/inputs/requirements.hpp"
 #include "cudalink/base/file_system.hpp"
+#include "cudalink/inputs/requirements.hpp"
 
 namespace cudalink {
 

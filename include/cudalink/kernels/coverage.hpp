@@ -1,8 +1,8 @@
 #pragma once
 
+#include "cudalink/kernels/compatibility.hpp"
 #include "cudalink/kernels/device_code.hpp"
 #include "cudalink/resolve/load.hpp"
-#include "cudalink/kernels/compatibility.hpp"
 
 namespace cudalink {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cudalink/kernels/device_code.hpp"
 #include "cudalink/inputs/inputs.hpp"
+#include "cudalink/kernels/device_code.hpp"
 
 namespace cudalink {
 

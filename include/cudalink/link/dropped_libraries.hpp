@@ -2,9 +2,9 @@
 
 // What the build asked for, beside what it made.
 
-#include "cudalink/link/backends.hpp"
-#include "cudalink/kernels/coverage.hpp"
 #include "cudalink/kernels/arch_list.hpp"
+#include "cudalink/kernels/coverage.hpp"
+#include "cudalink/link/backends.hpp"
 #include "cudalink/link/link_record.hpp"
 
 namespace cudalink {

@@ -1,8 +1,10 @@
 #pragma once
 
-#include "cudalink/base/file_system.hpp"
+#include "cudalink/base/text.hpp"
 
 namespace cudalink {
+
+class FileSystem;
 
 struct ConfiguredFolder {
   std::string folder;  // located

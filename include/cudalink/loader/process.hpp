@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cudalink/base/environment.hpp"
+#include "cudalink/formats/store.hpp"
 #include "cudalink/loader/record.hpp"
 
 namespace cudalink {

@@ -2,8 +2,8 @@
 
 // What a loader would do with a program, and why. The same for every format.
 
-#include "cudalink/formats/store.hpp"
 #include "cudalink/base/version.hpp"
+#include "cudalink/formats/binary.hpp"
 
 namespace cudalink {
 
@@ -71,7 +71,15 @@ struct Candidate {
 };
 
 struct Rejection {
-  enum class Kind { unusable, wrong_machine, truncated, executable_stack };
+  enum class Kind {
+    unusable,
+    permission_denied,
+    git_lfs_pointer,
+    wrong_machine,
+    truncated,
+    executable_stack,
+    static_tls
+  };
   Kind kind = Kind::unusable;
   Candidate file;
   std::string cause;           // "an empty file"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cudalink/resolve/copies.hpp"
 #include "cudalink/kernels/coverage.hpp"
+#include "cudalink/resolve/copies.hpp"
 
 namespace cudalink {
 

@@ -5,10 +5,12 @@
 #include <map>
 
 #include "cudalink/base/environment.hpp"
-#include "cudalink/base/file_system.hpp"
+#include "cudalink/base/text.hpp"
 #include "cudalink/base/version.hpp"
 
 namespace cudalink {
+
+class FileSystem;
 
 struct PythonEnvironment {
   enum class Kind { system, venv, uv, conda };

@@ -5,8 +5,8 @@
 
 #include <deque>
 
-#include "cudalink/resolve/load.hpp"
 #include "cudalink/python/packages.hpp"
+#include "cudalink/resolve/load.hpp"
 #include "cudalink/tables/python.hpp"
 
 namespace cudalink {

@@ -2,8 +2,8 @@
 
 // The copies of a library that the loader did not take.
 
-#include "cudalink/resolve/load.hpp"
 #include "cudalink/loader/ld_so_conf.hpp"
+#include "cudalink/resolve/load.hpp"
 
 namespace cudalink {
 

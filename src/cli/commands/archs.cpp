@@ -1,6 +1,7 @@
 #include "../output.hpp"
 #include "../shared_options.hpp"
 #include "../terminal.hpp"
+#include "cudalink/os/files.hpp"
 #include "cudalink/report/json.hpp"
 #include "cudalink/report/text.hpp"
 

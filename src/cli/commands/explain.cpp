@@ -4,6 +4,7 @@
 #include "../output.hpp"
 #include "../shared_options.hpp"
 #include "../terminal.hpp"
+#include "cudalink/os/files.hpp"
 #include "cudalink/python/inventory.hpp"
 #include "cudalink/report/explanation.hpp"
 

@@ -1,12 +1,13 @@
 #include "cudalink/diagnose/checks.hpp"
+#include "cudalink/os/files.hpp"
 
 namespace cudalink {
 namespace {
 
 const char* remedy_for(const Error& error) {
-  const std::string_view cause = error.what();
-  if (cause.starts_with("unsafe:")) return "do not unpack or install it; get it from a source that you trust";
-  if (cause.contains("the limit of"))
+  if (error.reason() == Error::Reason::unsafe_path)
+    return "do not unpack or install it; get it from a source that you trust";
+  if (error.reason() == Error::Reason::over_limit)
     return "if the file is sound, leave it out of the scan; if not, get or build it again";
   return "download, unpack or build it again, and check that the disk is not full";
 }

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "../driver_state.hpp"
 #include "../../fixes/search_path.hpp"
+#include "../driver_state.hpp"
 
 namespace cudalink {
 namespace {

@@ -1,5 +1,5 @@
-#include "../driver_state.hpp"
 #include "../../fixes/search_path.hpp"
+#include "../driver_state.hpp"
 
 namespace cudalink {
 namespace {

@@ -1,9 +1,10 @@
 #include <algorithm>
 
 #include "../../fixes/installer.hpp"
-#include "../load_failures.hpp"
 #include "../../fixes/platform.hpp"
+#include "../load_failures.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/formats/store.hpp"
 
 namespace cudalink {
 namespace {
@@ -22,7 +23,7 @@ bool is_against(const Facts& facts, const Gap& gap, const Framework& framework) 
   // If the framework has the symbol, the extension only fails to link the library that it is in.
   return gap.symbols.empty() || std::ranges::none_of(load.record().libraries, [&](const Library& library) {
            return library.is_loaded() && framework.has_part(facts.rules, library.name) &&
-                  library.binary->symbols().satisfies(*gap.symbols.front());
+                  library.binary->contents().symbols().satisfies(*gap.symbols.front());
          });
 }
 

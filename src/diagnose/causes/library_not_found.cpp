@@ -2,8 +2,8 @@
 
 #include "../../fixes/platform.hpp"
 #include "../../fixes/search_path.hpp"
-#include "cudalink/python/host.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/python/host.hpp"
 #include "cudalink/tables/system_libraries.hpp"
 
 namespace cudalink {

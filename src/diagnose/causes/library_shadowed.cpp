@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "../gap_finding.hpp"
 #include "../../fixes/platform.hpp"
+#include "../gap_finding.hpp"
 #include "cudalink/base/path.hpp"
 
 namespace cudalink {

@@ -20,7 +20,7 @@ void add_fixes(const Facts& facts, const Miss& miss, Finding& finding) {
     finding.fixes =
         platform.fixes_by_preferring(facts, *miss.load, miss.index, {rejection.file, {miss.copies.front()}});
   }
-  if (rejection.cause.contains("Git LFS")) {
+  if (rejection.kind == Rejection::Kind::git_lfs_pointer) {
     finding.fixes.push_back(
         {"fetch the real file", fmt("git -C {} lfs pull", path_argument(folder_of(path)))});
   } else if (traits_of(facts.rules, path).driver && miss.load->input.binary->type() == FileType::elf) {
@@ -32,7 +32,7 @@ void add_fixes(const Facts& facts, const Miss& miss, Finding& finding) {
     finding.fixes.push_back(
         {fmt("install the {} build of {}", slice.empty() ? miss.load->input.binary->image().machine : slice,
              base_name(path))});
-  } else if (rejection.loader_message.contains("TLS")) {
+  } else if (rejection.kind == Rejection::Kind::static_tls) {
     finding.fixes.push_back(fix_by_preloading(facts, path));
   } else {
     finding.fixes.push_back({fmt(

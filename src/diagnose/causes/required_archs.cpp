@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "../../fixes/build_archs.hpp"
-#include "cudalink/link/dropped_libraries.hpp"
-#include "cudalink/kernels/compatibility.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/kernels/compatibility.hpp"
+#include "cudalink/link/dropped_libraries.hpp"
 
 namespace cudalink {
 namespace {

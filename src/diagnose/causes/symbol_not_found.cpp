@@ -1,5 +1,5 @@
-#include "../gap_finding.hpp"
 #include "../../fixes/platform.hpp"
+#include "../gap_finding.hpp"
 #include "cudalink/base/path.hpp"
 
 namespace cudalink {

@@ -1,0 +1,28 @@
+#pragma once
+
+// Finds the fatbins in a file, and unpacks their images.
+
+#include "cudalink/base/source.hpp"
+#include "cudalink/formats/fatbin.hpp"
+
+namespace cudalink {
+
+// The fatbins that fill a section. Reads only headers; throws if they are damaged.
+std::vector<Fatbin> read_fatbins(const Source& source, const Region& section);
+// Searches any bytes for fatbins, and takes only those whose images fill them exactly.
+std::vector<Fatbin> search_fatbins(const Source& source, const Region& region, const Progress& progress = {});
+// A bare cubin or PTX file, as a fatbin of one image.
+Fatbin read_bare_cubin(const Source& source);
+Fatbin read_bare_ptx(const Source& source);
+
+struct ImageContents {
+  Strings kernels;  // mangled
+  std::optional<Version> toolkit;
+};
+
+// Unpacks an image. Empty for what cannot be decoded: LTO IR and unknown codecs or kinds.
+std::optional<ImageContents> read_contents(const Source& source, const DeviceImage& image);
+// The image that is quickest to unpack, or null if none can be decoded.
+const DeviceImage* cheapest_image(const Fatbin& fatbin);
+
+}  // namespace cudalink

@@ -1,0 +1,22 @@
+#pragma once
+
+// This machine's own files.
+
+#include <memory>
+#include <string>
+
+#include "cudalink/base/file_system.hpp"
+
+namespace cudalink {
+
+std::unique_ptr<FileSystem> host_file_system();
+// Below `folder`, symlinks and ".." resolve as they would after chroot.
+std::unique_ptr<FileSystem> rooted_file_system(const std::string& folder);
+
+// Refuses anything but a regular file, without blocking on a FIFO.
+SourcePointer open_file(const std::string& path);
+
+// Starts a relative path at this process's working directory.
+std::string absolute_path(std::string_view path);
+
+}  // namespace cudalink
