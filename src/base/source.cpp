@@ -1,54 +1,15 @@
+// Checked reads from any source of bytes, and the sources that need no file.
+
 #include "cudalink/base/source.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 
 #include "cudalink/base/bytes.hpp"
 #include "cudalink/base/error.hpp"
 #include "cudalink/base/text.hpp"
-#include "cudalink/os/files.hpp"
 
 namespace cudalink {
 namespace {
-
-class FileSource final : public Source {
- public:
-  explicit FileSource(const std::string& path)
-      : descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)) {
-    if (descriptor_ < 0) throw Error::from_errno(errno);
-    struct stat status{};
-    if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
-      close(descriptor_);
-      throw Error::unreadable(S_ISDIR(status.st_mode) ? "it is a folder" : "it is not a regular file");
-    }
-    size_ = static_cast<std::uint64_t>(status.st_size);
-  }
-  FileSource(const FileSource&) = delete;
-  FileSource& operator=(const FileSource&) = delete;
-  ~FileSource() override { close(descriptor_); }
-
-  std::uint64_t size() const override { return size_; }
-
-  void fill(std::uint64_t offset, std::span<char> buffer) const override {
-    while (!buffer.empty()) {
-      const ssize_t count = pread(descriptor_, buffer.data(), buffer.size(), static_cast<off_t>(offset));
-      if (count == 0) throw Error::damaged("the file shrank while it was being read");
-      if (count < 0 && errno == EINTR) continue;
-      if (count < 0) throw Error::from_errno(errno);
-      offset += static_cast<std::uint64_t>(count);
-      buffer = buffer.subspan(static_cast<std::size_t>(count));
-    }
-  }
-
- private:
-  int descriptor_;
-  std::uint64_t size_ = 0;
-};
 
 class MemorySource final : public Source {
  public:
@@ -113,14 +74,10 @@ std::optional<std::uint64_t> Source::find(std::string_view needle, std::uint64_t
   for (std::uint64_t step = 4096; from < to; from += step, step = std::min(step * 4, largest_block)) {
     block.resize(std::min(step + needle.size(), to - from));
     fill(from, block);
-    if (const void* hit = memmem(block.data(), block.size(), needle.data(), needle.size())) {
-      return from + static_cast<std::uint64_t>(static_cast<const char*>(hit) - block.data());
-    }
+    if (const auto hit = find_bytes(block, needle)) return from + *hit;
   }
   return std::nullopt;
 }
-
-SourcePointer open_file(const std::string& path) { return std::make_shared<FileSource>(path); }
 
 SourcePointer memory_source(std::string bytes) { return std::make_shared<MemorySource>(std::move(bytes)); }
 

@@ -1,6 +1,6 @@
-#include "cudalink/base/text.hpp"
+// Splitting, joining and quoting text, and making what a file holds safe to show.
 
-#include <fnmatch.h>
+#include "cudalink/base/text.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -37,7 +37,8 @@ std::size_t printable_length(std::string_view text) {
   constexpr std::uint32_t smallest[] = {0, 0, 0xa0, 0x800, 0x10000};
   const bool surrogate = code >= 0xd800 && code <= 0xdfff;
   const bool reorders_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  return code >= smallest[length] && code <= 0x10ffff && !surrogate && !reorders_text ? length : 0;
+  const bool is_in_range = code >= smallest[length] && code <= 0x10ffff;
+  return is_in_range && !surrogate && !reorders_text ? length : 0;
 }
 
 }  // namespace
@@ -121,10 +122,6 @@ void add_once(Strings& items, std::string_view item) {
   if (!contains(items, item)) items.emplace_back(item);
 }
 
-bool glob_matches(const std::string& pattern, const std::string& text) {
-  return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
-}
-
 bool any_glob_matches(const Strings& patterns, const std::string& text) {
   return std::ranges::any_of(patterns,
                              [&](const std::string& pattern) { return glob_matches(pattern, text); });
@@ -169,7 +166,9 @@ std::string shell_quote(std::string_view word) {
   };
   if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
   if (printable(word) == word) return "'" + replace_all(std::string(word), "'", R"('\'')") + "'";
-  return "$'" + printable(replace_all(replace_all(std::string(word), "\\", "\\\\"), "'", "\\'")) + "'";
+  // Only $'...' can hold control characters without printing them.
+  const std::string escaped = replace_all(replace_all(std::string(word), "\\", "\\\\"), "'", "\\'");
+  return "$'" + printable(escaped) + "'";
 }
 
 }  // namespace cudalink

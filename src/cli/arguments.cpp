@@ -1,9 +1,12 @@
+// Turns the commands' own descriptions of their options into a CLI11 parser, and runs the one that is named.
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <iostream>
+#include <sstream>
 
 #include "cudalink/base/error.hpp"
 #include "cudalink/cli/command.hpp"
+#include "cudalink/os/streams.hpp"
 #include "help.hpp"
 #include "terminal.hpp"
 
@@ -41,6 +44,21 @@ void add_command(CLI::App& app, const Command& command) {
   parser->formatter_fn([&command](const auto&...) { return command_help(command); });
 }
 
+Error unknown_command(const std::string& word, const Strings& names) {
+  if (word == "help") return Error::usage("for help, run `cudalink --help` or `cudalink COMMAND --help`");
+  const Strings similar = similar_words(word, names);
+  const std::string meant = similar.empty() ? "scan " + shell_quote(word) : similar.front();
+  return Error::usage(fmt("there is no command \"{}\"; did you mean `cudalink {}`?", word, meant));
+}
+
+// CLI11 ends parsing at --help or --version by throwing.
+int print_help_or_version(const CLI::App& app, const CLI::ParseError& request) {
+  std::ostringstream text;
+  const int status = app.exit(request, text, text);
+  write_stream(StandardStream::output, text.view());
+  return status;
+}
+
 int parse_and_run(int argc, char** argv) {
   CLI::App app("", "cudalink");
   app.set_version_flag("--version", "cudalink " CUDALINK_VERSION);
@@ -52,19 +70,14 @@ int parse_and_run(int argc, char** argv) {
     names.push_back(commands.back()->name);
   }
   app.formatter_fn([&commands](const auto&...) { return program_help(commands); });
-  if (argc > 1 && argv[1][0] != '-' && !contains(names, argv[1])) {
-    if (std::string_view(argv[1]) == "help")
-      throw Error::usage("for help, run `cudalink --help` or `cudalink COMMAND --help`");
-    const Strings similar = similar_words(argv[1], names);
-    throw Error::usage(fmt("there is no command \"{}\"; did you mean `cudalink {}`?", argv[1],
-                           similar.empty() ? "scan " + shell_quote(argv[1]) : similar.front()));
-  }
+  const bool names_command = argc > 1 && contains(names, argv[1]);
+  if (argc > 1 && argv[1][0] != '-' && !names_command) throw unknown_command(argv[1], names);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    if (error.get_exit_code() == 0) return app.exit(error);
-    throw Error::usage(fmt("{}; see `cudalink {}--help`", error.what(),
-                           argc > 1 && contains(names, argv[1]) ? fmt("{} ", argv[1]) : ""));
+    if (error.get_exit_code() == 0) return print_help_or_version(app, error);
+    const std::string command = names_command ? fmt("{} ", argv[1]) : "";
+    throw Error::usage(fmt("{}; see `cudalink {}--help`", error.what(), command));
   }
   for (const auto& command : commands) {
     const CLI::App* parser = app.get_subcommand(command->name);
@@ -72,7 +85,7 @@ int parse_and_run(int argc, char** argv) {
     for (Option& option : command->options) option.was_given = parser->count(option.name) > 0;
     return command->run();
   }
-  std::cerr << app.help();
+  write_stream(StandardStream::error, app.help());
   return exit_code::not_done;
 }
 

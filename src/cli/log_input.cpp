@@ -1,14 +1,9 @@
+// Streams a log from a file, a pipe or the keyboard, and refuses what is plainly no log.
+
 #include "log_input.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
-
 #include "cudalink/formats/store.hpp"
+#include "cudalink/os/streams.hpp"
 #include "terminal.hpp"
 
 namespace cudalink {
@@ -30,10 +25,16 @@ void check_is_text(const std::string& name, std::string_view head) {
     throw Error::usage(fmt("{} is a binary, not a log; `cudalink scan` inspects it", name));
 }
 
-// A pipe is a log too, as in <(command), but one that nobody writes to must read as empty, not block.
-std::FILE* open_without_waiting(const std::string& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  return descriptor < 0 || fcntl(descriptor, F_SETFL, 0) != 0 ? nullptr : fdopen(descriptor, "rb");
+std::unique_ptr<InputStream> open_log(const std::string& path, const std::string& name) try {
+  return path == "-" ? standard_input() : open_input(path);
+} catch (const Error& error) {
+  throw error.within(name);
+}
+
+std::string_view read_chunk(InputStream& input, std::string& chunk, const std::string& name) try {
+  return {chunk.data(), input.read(chunk)};
+} catch (const Error& error) {
+  throw error.within(name);
 }
 
 }  // namespace
@@ -41,28 +42,23 @@ std::FILE* open_without_waiting(const std::string& path) {
 std::string read_log(const std::string& path, LogReader& reader) {
   const bool is_piped = path == "-";
   const std::string name = is_piped ? "standard input" : path;
-  const auto close = [](std::FILE* file) { std::fclose(file); };
-  const std::unique_ptr<std::FILE, decltype(close)> opened(is_piped ? nullptr : open_without_waiting(path));
-  std::FILE* file = is_piped ? stdin : opened.get();
-  struct stat status{};
-  if (file == nullptr || fstat(fileno(file), &status) != 0)
-    throw Error::unreadable(fmt("{}: {}", name, std::strerror(errno)));
-  if (isatty(fileno(file)) != 0) {
+  const std::unique_ptr<InputStream> input = open_log(path, name);
+  const InputStream::Kind kind = input->kind();
+  if (kind == InputStream::Kind::terminal) {
     print_error("paste the error, then press Ctrl-D on an empty line");
-  } else if (!is_piped && (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))) {
+  } else if (!is_piped && kind == InputStream::Kind::device) {
     throw Error::usage(fmt("{} is a device; name a log file, or pipe the text in", name));
   }
 
   const Progress progress = progress_bar();
   std::string chunk(chunk_size, '\0');
   std::uint64_t done = 0;
-  while (std::feof(file) == 0) {
-    const std::string_view bytes(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), file));
-    if (std::ferror(file) != 0) throw Error::unreadable(fmt("{}: {}", name, std::strerror(errno)));
+  while (!input->at_end()) {
+    const std::string_view bytes = read_chunk(*input, chunk, name);
     if (done == 0) check_is_text(name, bytes);
     reader.feed(bytes);
     done += bytes.size();
-    if (progress) progress(name, done, static_cast<std::uint64_t>(status.st_size));
+    if (progress) progress(name, done, input->size());
   }
   if (done >= chunk_size) return "";
   chunk.resize(done);

@@ -4,19 +4,20 @@
 #include <functional>
 
 #include "cudalink/machine/probe.hpp"
+#include "cudalink/os/child_process.hpp"
 
 namespace cudalink {
 
 // The child's end of the pipe. A message is a list of fields.
 class Reporter {
  public:
-  explicit Reporter(int descriptor) : descriptor_(descriptor) {}
+  explicit Reporter(SendToParent send) : send_(std::move(send)) {}
   void send(const Strings& fields) const;
   // Names the call that is about to be made, in case it never returns.
   void announce(const std::string& call) const;
 
  private:
-  int descriptor_;
+  SendToParent send_;
 };
 
 struct ChildOutcome {
@@ -25,7 +26,7 @@ struct ChildOutcome {
   std::optional<StepResult> failure;
 };
 
-// Runs `work` in a forked child, and kills it if it is silent for longer than the timeout.
+// Runs `work` in a child process, and kills it if it is silent for longer than the timeout.
 ChildOutcome run_in_child(const std::function<void(const Reporter&)>& work, std::chrono::seconds timeout);
 
 }  // namespace cudalink

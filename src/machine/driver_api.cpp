@@ -1,16 +1,19 @@
+// Calls the CUDA driver through symbols that are looked up at run time, so that cudalink itself starts on a
+// machine whose driver is absent or broken.
+
 #include "driver_api.hpp"
 
 #include <cuda.h>
-#include <dlfcn.h>
-#include <unistd.h>
 
 #include <array>
 #include <bit>
 #include <cstring>
 #include <utility>
 
+#include "cudalink/base/error.hpp"
 #include "cudalink/base/file_system.hpp"
 #include "cudalink/os/files.hpp"
+#include "cudalink/os/this_process.hpp"
 
 // The header gives the type; the exported name is spelt out, since newer headers map names to later versions.
 #define CALL(name, ...) call<decltype(::name)>(#name __VA_OPT__(, ) __VA_ARGS__)
@@ -18,6 +21,7 @@
 namespace cudalink {
 namespace {
 
+constexpr const char* driver_library = "libcuda.so.1";
 constexpr unsigned thread_count = 64;
 
 struct StepFailure {
@@ -32,7 +36,7 @@ struct StepFailure {
 
 template <class Function, class... Arguments>
 void DriverApi::call(const char* name, Arguments... arguments) {
-  auto* function = reinterpret_cast<Function*>(dlsym(handle_, name));
+  auto* function = reinterpret_cast<Function*>(loaded_->symbol(name));
   if (function == nullptr) fail(StepResult::Status::no_library, 0, name, fmt("{} has no {}", library_, name));
   reporter_.announce(name);
   // A newer driver can answer with a code that is outside the range of our header's enum.
@@ -49,16 +53,18 @@ StepResult DriverApi::attempt(const std::function<void()>& step) {
   }
 }
 
-StepResult DriverApi::start() {
-  return attempt([&] {
-    reporter_.announce("dlopen");
-    handle_ = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
-    if (handle_ == nullptr) fail(StepResult::Status::no_library, 0, "dlopen", dlerror());
-    library_ = "libcuda.so.1";
-    if (Dl_info found{}; dladdr(dlsym(handle_, "cuInit"), &found) != 0)
-      library_ = host_file_system()->real_path(found.dli_fname);
-    CALL(cuDriverGetVersion, &version_);
-    CALL(cuInit, 0U);
+void DriverApi::load_library() {
+  reporter_.announce("dlopen");
+  try {
+    loaded_.emplace(driver_library);
+  } catch (const Error& error) {
+    fail(StepResult::Status::no_library, 0, "dlopen", error.what());
+  }
+  const auto file = loaded_->file_defining("cuInit");
+  library_ = file ? host_file_system()->real_path(*file) : driver_library;
+}
+
+void DriverApi::list_devices() {
     int count = 0;
     CALL(cuDeviceGetCount, &count);
     if (count <= 0) fail(StepResult::Status::driver_error, driver_code::no_device, "cuDeviceGetCount", "");
@@ -73,6 +79,14 @@ StepResult DriverApi::start() {
       CALL(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
       devices_.push_back({name.data(), major * 10 + minor});
     }
+}
+
+StepResult DriverApi::start() {
+  return attempt([&] {
+    load_library();
+    CALL(cuDriverGetVersion, &version_);
+    CALL(cuInit, 0U);
+    list_devices();
   });
 }
 
@@ -121,7 +135,7 @@ void DriverApi::run_kernel(void* module) {
   CALL(cuMemAlloc_v2, &memory, sizeof values);
   // A new seed each time, so that memory left by an earlier launch cannot pass for this one's.
   static unsigned launches = 0;
-  unsigned seed = static_cast<unsigned>(getpid()) * 4096 + ++launches * thread_count;
+  unsigned seed = process_id() * 4096 + ++launches * thread_count;
   void* parameters[] = {&memory, &seed};
   CALL(cuLaunchKernel, kernel, 1U, 1U, 1U, thread_count, 1U, 1U, 0U, nullptr, parameters, nullptr);
   CALL(cuCtxSynchronize);

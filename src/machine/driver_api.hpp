@@ -1,6 +1,7 @@
 #pragma once
 
 #include "child.hpp"
+#include "cudalink/os/shared_library.hpp"
 
 namespace cudalink {
 
@@ -28,12 +29,14 @@ class DriverApi {
   template <class Function, class... Arguments>
   void call(const char* name, Arguments... arguments);
   StepResult attempt(const std::function<void()>& step);
+  void load_library();
+  void list_devices();
   void use_device(int device);
   void with_module(std::string_view image, const std::function<void(void*)>& use);
   void run_kernel(void* module);
 
   const Reporter& reporter_;
-  void* handle_ = nullptr;
+  std::optional<SharedLibrary> loaded_;
   std::string library_;
   int version_ = 0;
   std::vector<Device> devices_;

@@ -1,10 +1,12 @@
-#include "cudalink/machine/probe.hpp"
+// The launch test. The child sends what the driver answers at each step, and the parent makes a result of as
+// many steps as arrived.
 
-#include <cstdlib>
+#include "cudalink/machine/probe.hpp"
 
 #include "cudalink/base/error.hpp"
 #include "cudalink/formats/fatbin_reader.hpp"
 #include "cudalink/kernels/compatibility.hpp"
+#include "cudalink/os/this_process.hpp"
 #include "cudalink/tables/libraries.hpp"
 #include "driver_api.hpp"
 #include "kernel.hpp"
@@ -32,9 +34,9 @@ std::vector<StepResult> results_of(const ChildOutcome& outcome, std::size_t coun
 
 void prepare_child() {
   // Lazy loading would put off the very failures that are looked for, and the JIT's cache is the user's.
-  setenv("CUDA_MODULE_LOADING", "EAGER", 1);
-  setenv("CUDA_MODULE_DATA_LOADING", "EAGER", 1);
-  setenv("CUDA_CACHE_DISABLE", "1", 1);
+  set_variable("CUDA_MODULE_LOADING", "EAGER");
+  set_variable("CUDA_MODULE_DATA_LOADING", "EAGER");
+  set_variable("CUDA_CACHE_DISABLE", "1");
 }
 
 Version cuda_version(int number) { return {number / 1000, number % 1000 / 10}; }
@@ -55,8 +57,8 @@ std::optional<std::string> sass_obstacle(int sm, const Version& driver_cuda, con
 void probe_in_child(const Reporter& reporter, const Toolkits& toolkits, bool launch) {
   prepare_child();
   // Each kernel is tried in its own form, whatever the user's programs are told to prefer.
-  unsetenv("CUDA_FORCE_PTX_JIT");
-  unsetenv("CUDA_FORCE_JIT");
+  unset_variable("CUDA_FORCE_PTX_JIT");
+  unset_variable("CUDA_FORCE_JIT");
   DriverApi driver(reporter);
   const StepResult start = driver.start();
   reporter.send({"driver", driver.library(), std::to_string(driver.version())});

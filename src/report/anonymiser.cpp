@@ -1,7 +1,6 @@
-#include "anonymiser.hpp"
+// Takes the user's name and home folder out of a report that is meant to be posted in public.
 
-#include <pwd.h>
-#include <unistd.h>
+#include "anonymiser.hpp"
 
 #include <algorithm>
 
@@ -9,6 +8,7 @@
 #include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
 #include "cudalink/os/files.hpp"
+#include "cudalink/os/this_process.hpp"
 
 namespace cudalink {
 namespace {
@@ -30,7 +30,8 @@ std::string replace_whole(const std::string& text, const std::string& lower, std
   for (auto at = searched.find(lower); at != std::string::npos; at = searched.find(lower, at + 1)) {
     const std::size_t end = at + lower.size();
     const bool follows_flag = at >= 2 && text[at - 2] == '-' && text[at - 1] == 'L';
-    if (at < copied || (at > 0 && continues(text[at - 1]) && !follows_flag) || continues(text[end])) continue;
+    const bool starts_inside_word = at > 0 && continues(text[at - 1]) && !follows_flag;
+    if (at < copied || starts_inside_word || continues(text[end])) continue;
     result.append(text, copied, at - copied).append(with);
     copied = end;
   }
@@ -58,9 +59,9 @@ Anonymiser::Anonymiser() {
   const Environment environment = Environment::of_this_process();
   Strings homes{environment.value("HOME")};
   Strings names{environment.value("USER"), environment.value("LOGNAME"), environment.value("SUDO_USER")};
-  if (const passwd* account = getpwuid(getuid())) {
-    homes.emplace_back(account->pw_dir);
-    names.emplace_back(account->pw_name);
+  if (const auto account = current_account()) {
+    homes.push_back(account->home);
+    names.push_back(account->name);
   }
   for (const std::string& home : homes) {
     if (!home.starts_with('/') || tidy_path(home) == "/") continue;

@@ -1,5 +1,8 @@
 #pragma once
 
+// The interface through which all files are read, so that a container's root or an archive can stand in for
+// this machine.
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -48,8 +51,21 @@ class FileSystem {
   virtual std::optional<std::string> read_text(const std::string& path) const = 0;
   // Empty when the target is this machine.
   virtual const std::string& root() const = 0;
+  // Where a relative path starts when there is no root. Empty if that folder has been deleted.
+  virtual std::string working_folder() const = 0;
+
   // The wheel or zip that the path leads into, if any.
   virtual const MountedArchive* archive_of(const std::string& /*path*/) const { return nullptr; }
+  // Whether the file belongs to a package that is not installed yet, whose requirements may be absent too.
+  virtual bool is_in_package(const std::string& /*path*/) const { return false; }
+  // The requirement of `user`'s package that would install a library which is not here; empty if none would.
+  // `tried` are the paths at which the loader would look.
+  virtual std::string requirement_for(const std::string& /*user*/, const std::string& /*library*/,
+                                      const Strings& /*tried*/) const {
+    return "";
+  }
+  // Where a file really is, if its path leads through a package into the environment around that.
+  virtual std::string settled(const std::string& path) const { return path; }
 
   // Where a path written in the target's files or variables leads. The result is absolute.
   std::string locate(std::string_view written) const;

@@ -1,5 +1,7 @@
 #pragma once
 
+// How parsers read a file: piece by piece, so that cost follows what they need and not the file's size.
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -37,5 +39,8 @@ using SourcePointer = std::shared_ptr<const Source>;
 
 SourcePointer memory_source(std::string bytes);
 SourcePointer slice_source(SourcePointer whole, const Region& region);
+
+// Like string_view::find, but by the C library's search, which is faster in binary data.
+std::optional<std::size_t> find_bytes(std::string_view bytes, std::string_view needle);
 
 }  // namespace cudalink

@@ -29,15 +29,16 @@ class MountedArchive final : public FileSystem {
   std::string real_path(const std::string& path) const override;
   std::optional<std::string> read_text(const std::string& path) const override;
   const std::string& root() const override { return disk_.root(); }
+  std::string working_folder() const override { return disk_.working_folder(); }
 
   bool is_wheel() const;
   // From now on, what the wheel lacks is looked up in the first of these site-packages folders, as if the
   // wheel had replaced any installed release of itself there.
   void install_in(const Strings& site_folders);
   // The path on disk, for a file that the environment supplies. Any other comes back unchanged.
-  std::string settled(const std::string& path) const;
-  // The requirement that would bring a library which the wheel lacks, unless the environment has it already.
-  // `tried` are the paths at which the loader would look.
+  std::string settled(const std::string& path) const override;
+  // The requirement that would install a library which the wheel lacks, unless the environment has it
+  // already. `tried` are the paths at which the loader would look.
   std::string supplier_of(const std::string& library, const Strings& tried) const;
 
   const std::string path;   // absolute and free of symlinks
@@ -74,7 +75,12 @@ class Mounts final : public FileSystem {
     return holder_of(path).read_text(path);
   }
   const std::string& root() const override { return disk_->root(); }
+  std::string working_folder() const override { return disk_->working_folder(); }
   const MountedArchive* archive_of(const std::string& path) const override;
+  bool is_in_package(const std::string& path) const override { return archive_of(path) != nullptr; }
+  std::string requirement_for(const std::string& user, const std::string& library,
+                              const Strings& tried) const override;
+  std::string settled(const std::string& path) const override { return holder_of(path).settled(path); }
 
   // Here an archive is still a file.
   const FileSystem& disk() const { return *disk_; }

@@ -19,4 +19,7 @@ SourcePointer open_file(const std::string& path);
 // Starts a relative path at this process's working directory.
 std::string absolute_path(std::string_view path);
 
+// The file of the running program, free of symlinks if it can be resolved.
+std::string own_program_path();
+
 }  // namespace cudalink

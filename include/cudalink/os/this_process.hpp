@@ -1,0 +1,22 @@
+#pragma once
+
+// The running process: its variables and its user. Environment::of_this_process() reads the variables.
+
+#include <optional>
+#include <string>
+
+namespace cudalink {
+
+struct Account {
+  std::string name;
+  std::string home;
+};
+
+// Empty if the system does not know the user, as in many containers.
+std::optional<Account> current_account();
+unsigned process_id();
+
+void set_variable(const std::string& name, const std::string& value);
+void unset_variable(const std::string& name);
+
+}  // namespace cudalink

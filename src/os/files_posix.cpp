@@ -1,0 +1,143 @@
+// This machine's files and folders, on POSIX.
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+
+#include "cudalink/base/error.hpp"
+#include "cudalink/os/files.hpp"
+#include "native_files.hpp"
+
+namespace cudalink {
+namespace {
+
+using Type = FileStatus::Type;
+
+constexpr std::size_t largest_text_file = 64 << 20;
+
+Type type_of(const struct stat& status) {
+  if (S_ISLNK(status.st_mode)) return Type::link;
+  if (S_ISREG(status.st_mode)) return Type::file;
+  return S_ISDIR(status.st_mode) ? Type::folder : Type::special;
+}
+
+Type type_of(const std::filesystem::directory_entry& entry) {
+  std::error_code vanished;
+  if (entry.is_symlink(vanished)) return Type::link;
+  if (entry.is_regular_file(vanished)) return Type::file;
+  return entry.is_directory(vanished) ? Type::folder : Type::special;
+}
+
+class FileSource final : public Source {
+ public:
+  explicit FileSource(const std::string& path)
+      : descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)) {
+    if (descriptor_ < 0) throw Error::from_errno(errno);
+    struct stat status{};
+    if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
+      close(descriptor_);
+      throw Error::unreadable(S_ISDIR(status.st_mode) ? "it is a folder" : "it is not a regular file");
+    }
+    size_ = static_cast<std::uint64_t>(status.st_size);
+  }
+  FileSource(const FileSource&) = delete;
+  FileSource& operator=(const FileSource&) = delete;
+  ~FileSource() override { close(descriptor_); }
+
+  std::uint64_t size() const override { return size_; }
+
+  void fill(std::uint64_t offset, std::span<char> buffer) const override {
+    while (!buffer.empty()) {
+      const ssize_t count = pread(descriptor_, buffer.data(), buffer.size(), static_cast<off_t>(offset));
+      if (count == 0) throw Error::damaged("the file shrank while it was being read");
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) throw Error::from_errno(errno);
+      offset += static_cast<std::uint64_t>(count);
+      buffer = buffer.subspan(static_cast<std::size_t>(count));
+    }
+  }
+
+ private:
+  int descriptor_;
+  std::uint64_t size_ = 0;
+};
+
+class HostFileSystem final : public FileSystem {
+ public:
+  FileStatus status(const std::string& path) const override {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0) return {.error = errno};
+    return {.type = type_of(status),
+            .id = {status.st_dev, status.st_ino},
+            .size = static_cast<std::uint64_t>(status.st_size)};
+  }
+
+  SourcePointer open(const std::string& path) const override { return open_file(path); }
+
+  std::vector<FolderEntry> list(const std::string& path) const override {
+    std::vector<FolderEntry> entries;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(path, error), end; !error && entry != end;
+         entry.increment(error)) {
+      entries.push_back({entry->path().filename().string(), type_of(*entry)});
+    }
+    if (error) throw Error::unreadable(error.message());
+    std::ranges::sort(entries, {}, &FolderEntry::name);
+    return entries;
+  }
+
+  std::string real_path(const std::string& path) const override {
+    std::error_code error;
+    const auto real = std::filesystem::canonical(path, error);
+    return error ? path : real.string();
+  }
+
+  std::optional<std::string> read_text(const std::string& path) const override {
+    const FileStatus found = status(path);
+    if (found.type != Type::file || found.size > largest_text_file) return std::nullopt;
+    std::ifstream file(path, std::ios::binary);
+    if (!file) return std::nullopt;
+    std::string text;
+    for (char block[16384]; text.size() < largest_text_file && file.read(block, sizeof block).gcount() > 0;) {
+      text.append(block, static_cast<std::size_t>(file.gcount()));
+    }
+    return text;
+  }
+
+  const std::string& root() const override {
+    static const std::string none;
+    return none;
+  }
+
+  std::string working_folder() const override { return current_folder(); }
+};
+
+}  // namespace
+
+std::unique_ptr<FileSystem> host_file_system() { return std::make_unique<HostFileSystem>(); }
+
+SourcePointer open_file(const std::string& path) { return std::make_shared<FileSource>(path); }
+
+std::string own_program_path() { return HostFileSystem().real_path("/proc/self/exe"); }
+
+EntryStatus entry_status(const std::string& path) {
+  struct stat status{};
+  if (lstat(path.c_str(), &status) != 0) return {.error = errno};
+  if (type_of(status) != Type::link) return {.type = type_of(status)};
+  std::error_code error;
+  std::string target = std::filesystem::read_symlink(path, error).string();
+  if (error) return {.error = error.value()};
+  return {.type = Type::link, .target = std::move(target)};
+}
+
+std::string current_folder() {
+  std::error_code deleted;
+  return std::filesystem::current_path(deleted).string();
+}
+
+}  // namespace cudalink

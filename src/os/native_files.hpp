@@ -1,0 +1,20 @@
+#pragma once
+
+// What each platform supplies to the portable code of this folder.
+
+#include "cudalink/base/file_system.hpp"
+
+namespace cudalink {
+
+// A folder's entry itself, not what it links to.
+struct EntryStatus {
+  FileStatus::Type type = FileStatus::Type::absent;
+  int error = 0;       // errno, when absent
+  std::string target;  // of a link
+};
+
+EntryStatus entry_status(const std::string& path);
+// Empty if it has been deleted.
+std::string current_folder();
+
+}  // namespace cudalink

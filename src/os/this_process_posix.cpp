@@ -1,0 +1,36 @@
+// The running process's variables and user, on POSIX.
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "cudalink/base/environment.hpp"
+#include "cudalink/os/this_process.hpp"
+
+namespace cudalink {
+
+Environment Environment::of_this_process() {
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string assignment = *entry;
+    const auto equals = assignment.find('=');
+    if (equals != std::string::npos)
+      environment.set(assignment.substr(0, equals), assignment.substr(equals + 1));
+  }
+  return environment;
+}
+
+std::optional<Account> current_account() {
+  const passwd* account = getpwuid(getuid());
+  if (account == nullptr) return std::nullopt;
+  return Account{.name = account->pw_name, .home = account->pw_dir};
+}
+
+unsigned process_id() { return static_cast<unsigned>(getpid()); }
+
+void set_variable(const std::string& name, const std::string& value) { setenv(name.c_str(), value.c_str(), 1); }
+
+void unset_variable(const std::string& name) { unsetenv(name.c_str()); }
+
+}  // namespace cudalink
