@@ -1,13 +1,14 @@
+// One wheel or zip as a folder. Given an environment, a wheel is read as if it were installed there.
+
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
 
 #include "cudalink/base/error.hpp"
+#include "cudalink/base/package_name.hpp"
 #include "cudalink/base/path.hpp"
 #include "cudalink/formats/unpacker.hpp"
 #include "cudalink/formats/zip_tree.hpp"
 #include "cudalink/inputs/mounts.hpp"
-#include "cudalink/python/packages.hpp"
 #include "cudalink/tables/libraries.hpp"
 
 namespace cudalink {

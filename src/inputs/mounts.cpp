@@ -1,3 +1,5 @@
+// Sends each path to the archive that it leads into, or else to the disk.
+
 #include "cudalink/inputs/mounts.hpp"
 
 #include "cudalink/base/path.hpp"
@@ -15,6 +17,11 @@ const MountedArchive* Mounts::archive_of(const std::string& path) const {
     if (is_inside(path, archive.path)) return &archive;
   }
   return nullptr;
+}
+
+std::string Mounts::requirement_for(const std::string& user, const std::string& library, const Strings& tried) const {
+  const MountedArchive* archive = archive_of(user);
+  return archive != nullptr ? archive->supplier_of(library, tried) : "";
 }
 
 const FileSystem& Mounts::holder_of(const std::string& path) const {

@@ -1,8 +1,11 @@
+// A wheel may lack a library on purpose, because a package that it requires installs it. This tells such a
+// library from one that is really missing.
+
 #include "cudalink/inputs/requirements.hpp"
 
 #include <algorithm>
 
-#include "cudalink/python/packages.hpp"
+#include "cudalink/base/package_name.hpp"
 #include "cudalink/tables/libraries.hpp"
 
 namespace cudalink {

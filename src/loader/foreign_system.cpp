@@ -1,3 +1,6 @@
+// The paths and variables of a Windows or macOS machine whose files are read from Linux: any letter case,
+// drive letters, %VARIABLES% and PATH.
+
 #include "foreign_system.hpp"
 
 #include <algorithm>
@@ -7,9 +10,6 @@
 
 namespace cudalink {
 namespace {
-
-// How far below its package a folder of DLLs may lie, as in nvidia/cu13/bin/x86_64.
-constexpr int deepest_dll_folder = 4;
 
 bool has_drive(std::string_view path) {
   return path.size() >= 2 && path[1] == ':' && std::isalpha(static_cast<unsigned char>(path[0])) != 0;
@@ -123,69 +123,6 @@ Strings ForeignSystem::toolkit_folders() {
     for (const char* name : {"bin", "bin/x64"}) folders.push_back(in_any_case(join_path(toolkit, name)));
   }
   return folders;
-}
-
-const Strings& ForeignSystem::dll_folders_below(const std::string& folder, int depth) {
-  const auto [known, is_new] = dll_folders_.try_emplace(folder);
-  Strings& folders = known->second;
-  if (!is_new || !files().is_folder(folder)) return folders;
-  std::vector<FolderEntry> entries;
-  try {
-    entries = files().list(folder);
-  } catch (const Error&) {
-    return folders;
-  }
-  const auto is_dll = [](const FolderEntry& entry) { return lower_case(entry.name).ends_with(".dll"); };
-  if (std::ranges::any_of(entries, is_dll)) folders.push_back(folder);
-  for (const FolderEntry& entry : entries) {
-    if (entry.type == FileStatus::Type::folder && depth > 0 && entry.name != "include")
-      std::ranges::copy(dll_folders_below(join_path(folder, entry.name), depth - 1),
-                        std::back_inserter(folders));
-  }
-  return folders;
-}
-
-std::vector<SearchPlace> ForeignSystem::package_places(const std::string& path) {
-  const bool is_module = lower_case(path).ends_with(".pyd");
-  const auto holds_packages = [&](const std::string& folder) {
-    return lower_case(base_name(folder)) == "site-packages" ||
-           (is_module && files().is_folder(join_path(folder, "torch/lib"))) ||
-           std::ranges::any_of(names_in(folder),
-                               [](const std::string& name) { return name.ends_with(".dist-info"); });
-  };
-  std::string package = path;
-  while (!holds_packages(folder_of(package))) {
-    package = folder_of(package);
-    if (package == folder_of(package) || package == files().root()) return {};
-  }
-  const std::string packages = folder_of(package);
-
-  std::vector<SearchPlace> places;
-  const auto add = [&](std::string_view rule, const std::string& folder) {
-    if (!std::ranges::contains(places, folder, &SearchPlace::folder) && files().is_folder(folder))
-      places.push_back({rule, folder});
-  };
-  add(found_by::added_folder, join_path(packages, "torch/lib"));
-  // What torch adds is known. Any other package may add any of these, and delvewheel's do add NAME.libs.
-  if (base_name(package) != "torch") {
-    for (const std::string& name : names_in(packages)) {
-      if (name.ends_with(".libs")) add(found_by::package_folder, join_path(packages, name));
-    }
-    for (const std::string& top : {package, join_path(packages, "nvidia")}) {
-      for (const std::string& folder : dll_folders_below(top, deepest_dll_folder))
-        add(found_by::package_folder, folder);
-    }
-  }
-  if (lower_case(base_name(folder_of(packages))) == "lib") {
-    const std::string prefix = folder_of(folder_of(packages));
-    for (const char* name : {"", "Library/bin", "bin"})
-      add(found_by::package_folder, in_any_case(tidy_path(join_path(prefix, name))));
-  }
-  // CuPy adds the toolkit's folder itself.
-  if (base_name(package).starts_with("cupy")) {
-    for (const std::string& folder : toolkit_folders()) add(found_by::package_folder, folder);
-  }
-  return places;
 }
 
 }  // namespace cudalink

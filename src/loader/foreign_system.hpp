@@ -37,6 +37,8 @@ class ForeignSystem {
  private:
   std::string locate_windows_path(std::string written);
   const Strings& names_in(const std::string& folder);
+  // The entry of site-packages that the path lies in, if it lies in one.
+  std::optional<std::string> top_package_of(const std::string& path);
   const Strings& dll_folders_below(const std::string& folder, int depth);
 
   std::map<std::string, std::string> variables_;

@@ -34,8 +34,6 @@ bool meets(const Version& version, std::string_view specifier) {
 
 }  // namespace
 
-std::string normalised_name(std::string_view name) { return lower_case(join(split_items(name, "-_."), "-")); }
-
 std::optional<Version> release_in(std::string_view version) {
   const std::string_view numbers = version.substr(0, version.find_first_not_of(".0123456789"));
   return Version::parse(numbers.substr(0, numbers.find_last_not_of('.') + 1));

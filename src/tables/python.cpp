@@ -15,6 +15,7 @@ PythonFramework PythonFramework::from(const Row& row) {
           .parts = row.list("parts"),
           .libraries = row.list("libraries"),
           .opener = row.text("opener"),
+          .library_folders = row.list("library_folders"),
           .preload_folders = row.list("preload_folders"),
           .preload_note = row.text("preload_note"),
           .build_info = row.list("build_info"),

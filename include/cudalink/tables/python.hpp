@@ -22,6 +22,7 @@ struct PythonFramework {
   Strings parts;
   Strings libraries;
   std::string opener;
+  Strings library_folders;
   Strings preload_folders;
   std::string preload_note;
   Strings build_info;
