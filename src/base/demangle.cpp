@@ -1,3 +1,5 @@
+// Turns a mangled C++ symbol back into its name, without letting a crafted one exhaust the memory.
+
 #include <cstddef>
 
 #include "cudalink/base/text.hpp"
@@ -25,9 +27,9 @@ std::string demangle(std::string_view symbol) {
   std::string mangled(symbol);
   std::string name;
   try {
-    return symbol.starts_with("_Z") && __gcclibcxx_demangle_callback(mangled.c_str(), append, &name) == 0
-               ? name
-               : mangled;
+    const bool is_demangled =
+        symbol.starts_with("_Z") && __gcclibcxx_demangle_callback(mangled.c_str(), append, &name) == 0;
+    return is_demangled ? name : mangled;
   } catch (const TooLong&) {
     return mangled;
   }

@@ -1,3 +1,5 @@
+// Makes errors from errno values and from wrong uses of an option.
+
 #include "cudalink/base/error.hpp"
 
 #include <system_error>

@@ -1,3 +1,5 @@
+// Takes paths apart and puts them together as text, without asking the file system.
+
 #include "cudalink/base/path.hpp"
 
 #include "cudalink/base/text.hpp"

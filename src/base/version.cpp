@@ -1,3 +1,5 @@
+// Reads dotted version numbers, and compares them by number: 12.10 comes after 12.9.
+
 #include "cudalink/base/version.hpp"
 
 #include "cudalink/base/text.hpp"

@@ -1,3 +1,5 @@
+// Writes the completion scripts for bash, zsh and fish from the commands' own options.
+
 #include "completions.hpp"
 
 namespace cudalink {
@@ -67,11 +69,17 @@ complete -F _cudalink cudalink
              join(names, " "), values, rest);
 }
 
+std::string zsh_action(const Value& value) {
+  switch (value.kind) {
+    case Kind::words: return "(" + value.words + ")";
+    case Kind::file: return "_files";
+    case Kind::folder: return "_files -/";
+    default: return " ";
+  }
+}
+
 std::string zsh_argument(const Option& option, const Value& value) {
-  const std::string action = value.kind == Kind::words    ? "(" + value.words + ")"
-                             : value.kind == Kind::file   ? "_files"
-                             : value.kind == Kind::folder ? "_files -/"
-                                                          : " ";
+  const std::string action = zsh_action(value);
   const std::string repeats = std::holds_alternative<Strings*>(option.target) ? "*" : "";
   if (is_positional(option)) return fmt("{}:{}:{}", repeats, option.name, action);
   const std::string help = replace_all(replace_all(option.help, "[", "\\["), "]", "\\]");
@@ -107,6 +115,15 @@ if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _cudalink "$@"; else compde
              summaries, cases);
 }
 
+std::string fish_action(const Value& value) {
+  switch (value.kind) {
+    case Kind::words: return fmt(" -a '{}'", value.words);
+    case Kind::file: return " -F";
+    case Kind::folder: return " -a '(__fish_complete_directories)'";
+    default: return "";
+  }
+}
+
 std::string fish_script(const Commands& commands, const Strings& rule_ids) {
   std::string script = "complete -c cudalink -f\ncomplete -c cudalink -l help -d 'Print the options'\n";
   for (const auto& command : commands) {
@@ -119,10 +136,7 @@ std::string fish_script(const Commands& commands, const Strings& rule_ids) {
         script += fmt(" -l {} -d {}", option.name.substr(2), shell_quote(option.help));
         if (value.kind != Kind::none) script += value.kind == Kind::file ? " -r" : " -x";
       }
-      script += value.kind == Kind::words    ? fmt(" -a '{}'\n", value.words)
-                : value.kind == Kind::folder ? " -a '(__fish_complete_directories)'\n"
-                : value.kind == Kind::file   ? " -F\n"
-                                             : "\n";
+      script += fish_action(value) + "\n";
     }
   }
   return script;
@@ -131,7 +145,9 @@ std::string fish_script(const Commands& commands, const Strings& rule_ids) {
 }  // namespace
 
 std::string completion_script(const std::string& shell, const Commands& commands, const Strings& rule_ids) {
-  return (shell == "bash" ? bash_script : shell == "zsh" ? zsh_script : fish_script)(commands, rule_ids);
+  if (shell == "bash") return bash_script(commands, rule_ids);
+  if (shell == "zsh") return zsh_script(commands, rule_ids);
+  return fish_script(commands, rule_ids);
 }
 
 }  // namespace cudalink

@@ -1,3 +1,5 @@
+// Lays out --help, which CLI11's own formatter would not fit to the page or give examples.
+
 #include "help.hpp"
 
 #include <algorithm>

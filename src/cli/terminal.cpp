@@ -57,7 +57,8 @@ Progress progress_bar() {
     due = now + 100ms;
     const std::string bar(done * bar_width / total, '#');
     const std::uint64_t percent = done * 100 / total;
-    write_stream(StandardStream::error, fmt("{}[{:<{}}] {:3}% {}", erase_line, bar, bar_width, percent, printable(label.substr(0, longest_label))));
+    write_stream(StandardStream::error, fmt("{}[{:<{}}] {:3}% {}", erase_line, bar, bar_width, percent,
+                                            printable(label.substr(0, longest_label))));
     bar_is_shown = true;
   };
 }

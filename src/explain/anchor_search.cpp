@@ -1,3 +1,6 @@
+// Finds the anchors of all known errors in one pass over a log, with an Aho-Corasick automaton that sees only
+// letters and digits.
+
 #include "anchor_search.hpp"
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// Searches a log of any length in overlapping blocks: first for anchors, then for whole phrases around them.
+
 #include "cudalink/explain/log_reader.hpp"
 
 #include <algorithm>

@@ -1,3 +1,6 @@
+// Sees through what terminals and loggers do to a message: colour codes, line prefixes, and words that are
+// cut at the end of a line.
+
 #include "log_text.hpp"
 
 #include <algorithm>

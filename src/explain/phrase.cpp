@@ -1,3 +1,5 @@
+// Matches the text of one known error, with its wildcards, and picks out the library or symbol that it names.
+
 #include "phrase.hpp"
 
 #include <algorithm>
@@ -89,8 +91,11 @@ Phrase::Phrase(std::string_view written) {
   anchor_ = static_cast<std::size_t>(longest - parts_.begin());
   // A line's prefix may lie between two parts.
   reach_ = anchor_ == 0 ? 0 : longest_name;
-  for (const Part& part : std::span(parts_).first(anchor_ + 1))
-    reach_ += part.kind == star ? longest_name : part.kind == gap ? longest_gap : part.letters.size();
+  const auto most_letters = [](const Part& part) {
+    if (part.kind == star) return longest_name;
+    return part.kind == gap ? longest_gap : part.letters.size();
+  };
+  for (const Part& part : std::span(parts_).first(anchor_ + 1)) reach_ += most_letters(part);
 }
 
 bool Phrase::match_letters(std::string_view text, std::size_t at, std::size_t part, std::size_t done,

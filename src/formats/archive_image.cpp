@@ -1,3 +1,5 @@
+// Finds the fatbins of a static library, whose members may be ELF, Mach-O or COFF objects.
+
 #include "cudalink/formats/store.hpp"
 #include "elf.hpp"
 #include "macho.hpp"

@@ -1,3 +1,5 @@
+// Finds the fatbin sections of a Windows object file (.obj), in its ordinary and its /bigobj form.
+
 #include "cudalink/base/bytes.hpp"
 #include "objects.hpp"
 
@@ -7,6 +9,8 @@ namespace {
 constexpr std::uint64_t header_size = 20;
 constexpr std::uint64_t big_header_size = 56;
 constexpr std::uint64_t section_header_size = 40;
+constexpr std::uint64_t symbol_size = 18;
+constexpr std::uint64_t big_symbol_size = 20;
 
 // What /bigobj writes. Import stubs and /GL objects start alike, but have no such class id.
 bool is_big(std::string_view head) {
@@ -16,7 +20,33 @@ bool is_big(std::string_view head) {
 }
 
 std::string_view machine_name(std::uint16_t machine) {
-  return machine == 0x8664 ? "x86-64" : machine == 0xaa64 ? "AArch64" : machine == 0x14c ? "x86" : "";
+  switch (machine) {
+    case 0x8664: return "x86-64";
+    case 0xaa64: return "AArch64";
+    case 0x14c: return "x86";
+    default: return "";
+  }
+}
+
+struct Header {
+  std::uint16_t machine;
+  std::uint64_t section_table;
+  std::uint64_t section_count;
+  std::uint64_t string_table;  // follows the symbols
+};
+
+Header read_header(std::string_view head) {
+  const ByteView fields(head);
+  if (is_big(head)) {
+    return {.machine = fields.u16(6),
+            .section_table = big_header_size,
+            .section_count = fields.u32(44),
+            .string_table = fields.u32(48) + fields.u32(52) * big_symbol_size};
+  }
+  return {.machine = fields.u16(0),
+          .section_table = header_size,
+          .section_count = fields.u16(2),
+          .string_table = fields.u32(8) + fields.u32(12) * symbol_size};
 }
 
 }  // namespace
@@ -28,17 +58,12 @@ bool is_coff_object(std::string_view head) {
 }
 
 Image read_coff_object(const Source& source) {
-  const std::string head = source.read_up_to(0, big_header_size);
-  const ByteView header(head);
-  const bool big = is_big(head);
-  const std::uint64_t count = big ? header.u32(44) : header.u16(2);
-  const std::uint64_t names =
-      header.u32(big ? 48 : 8) + std::uint64_t{header.u32(big ? 52 : 12)} * (big ? 20 : 18);
+  const Header header = read_header(source.read_up_to(0, big_header_size));
   const std::string table =
-      source.read(big ? big_header_size : header_size, count * section_header_size, "the section table");
+      source.read(header.section_table, header.section_count * section_header_size, "the section table");
 
   Image image{.kind = Image::Kind::object,
-              .machine = std::string(machine_name(header.u16(big ? 6 : 0))),
+              .machine = std::string(machine_name(header.machine)),
               .has_sections = true};
   for (std::uint64_t at = 0; at < table.size(); at += section_header_size) {
     const ByteView entry = ByteView(table).slice(at, section_header_size, "a section header");
@@ -50,7 +75,8 @@ Image read_coff_object(const Source& source) {
     if (section.name.starts_with('/')) {
       const auto name = parse_int(ByteView(section.name).c_string(1));
       section.name =
-          name ? source.read(names + static_cast<std::uint64_t>(*name), 8, "a section's name") : "";
+          name ? source.read(header.string_table + static_cast<std::uint64_t>(*name), 8, "a section's name")
+               : "";
     }
     if (section.name == ".nv_fatb") image.fatbin_sections.push_back(section);
     if (section.name == "__nv_rel") image.relocatable_fatbin_sections.push_back(section);

@@ -83,13 +83,13 @@ class ConstructorWalk {
     const auto known = unwind_entries_.find(function);
     if (known == unwind_entries_.end()) {
       const std::string code = code_at(function, length_if_unknown);
-      return (is_x86() ? straight_length_x86_64 : straight_length_aarch64)(ByteView(code));
+      return is_x86() ? straight_length_x86_64(ByteView(code)) : straight_length_aarch64(ByteView(code));
     }
     const std::string entry = elf_.read_at(known->second, 20, "an unwind entry");
     // The length follows the start. In the large code model that has 64 bits, and this is its upper half.
     const std::uint32_t length = elf_.view(entry).u32(12);
-    return std::min<std::uint64_t>(length == 0 || length == ~0U ? elf_.view(entry).u32(16) : length,
-                                   longest_function);
+    const bool is_large_model = length == 0 || length == ~0U;
+    return std::min<std::uint64_t>(is_large_model ? elf_.view(entry).u32(16) : length, longest_function);
   }
 
   bool is_x86() const { return elf_.machine() == EM_X86_64; }

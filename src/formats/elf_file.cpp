@@ -1,3 +1,6 @@
+// The tables of an ELF file: segments, sections, the dynamic section, symbol versions and relocations. Fields
+// are read by their offsets, which differ between 32-bit and 64-bit files.
+
 #include <elf.h>
 
 #include <algorithm>
@@ -210,8 +213,9 @@ void ElfFile::for_each_relocation(bool with_relative,
   // Some linkers count the PLT's relocations in the general table's size too.
   const auto own_size = [&](std::uint64_t start_tag, std::uint64_t size_tag) {
     const std::uint64_t size = tag(size_tag).value_or(0);
-    return plt && size >= plt_size && tag(start_tag).value_or(0) + size == *plt + plt_size ? size - plt_size
-                                                                                           : size;
+    const bool ends_with_plt =
+        plt && size >= plt_size && tag(start_tag).value_or(0) + size == *plt + plt_size;
+    return ends_with_plt ? size - plt_size : size;
   };
   walk(tag(DT_RELA), own_size(DT_RELA, DT_RELASZ), true, tag(DT_RELACOUNT).value_or(0), false);
   walk(tag(DT_REL), own_size(DT_REL, DT_RELSZ), false, tag(DT_RELCOUNT).value_or(0), false);

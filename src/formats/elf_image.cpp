@@ -1,3 +1,5 @@
+// Sums an ELF file up as an Image: what it is, what it needs, and where its fatbins lie.
+
 #include <elf.h>
 
 #include "cudalink/base/error.hpp"

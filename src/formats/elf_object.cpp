@@ -1,3 +1,6 @@
+// What an ELF object file defines and what its constructors use. A linker drops an archive member that
+// nothing refers to, and with it whatever its constructors would have registered.
+
 #include "cudalink/formats/elf_object.hpp"
 
 #include <elf.h>

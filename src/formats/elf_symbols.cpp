@@ -130,6 +130,11 @@ class ElfSymbols final : public SymbolTable {
            (symbol.value != 0 || type == STT_TLS || symbol.section == SHN_ABS);
   }
 
+  static Use use_of(const ElfFile::Relocation& relocation, const std::optional<RelocationTypes>& types) {
+    if (relocation.in_plt && (!types || relocation.type == types->jump_slot)) return Use::call;
+    return types && relocation.type == types->copy ? Use::copy : Use::address;
+  }
+
   // The loader looks a symbol up only if a relocation names it.
   static std::vector<Use> read_uses(const ElfFile& elf) {
     const auto types = relocation_types(elf.machine());
@@ -142,9 +147,7 @@ class ElfSymbols final : public SymbolTable {
             fmt("malformed: a relocation names symbol {}, more than the file can hold", relocation.symbol));
       }
       if (relocation.symbol >= uses.size()) uses.resize(relocation.symbol + std::size_t{1});
-      const bool call = relocation.in_plt && (!types || relocation.type == types->jump_slot);
-      const Use use = call ? Use::call : types && relocation.type == types->copy ? Use::copy : Use::address;
-      uses[relocation.symbol] = std::max(uses[relocation.symbol], use);
+      uses[relocation.symbol] = std::max(uses[relocation.symbol], use_of(relocation, types));
     });
     return uses;
   }
@@ -204,11 +207,14 @@ class ElfSymbols final : public SymbolTable {
     return last + 1;
   }
 
+  // The Bloom filter, which rules out most names at the cost of one word.
   bool may_define(std::uint32_t hash) const {
     const std::uint32_t bits = is_64_ ? 64 : 32;
     const std::uint64_t index = (is_64_ ? hash / 64 : hash / 32) & bloom_mask_;
     const std::uint64_t word = is_64_ ? view(bloom_).u64(8 * index) : view(bloom_).u32(4 * index);
-    return (word >> (hash & (bits - 1)) & word >> ((hash >> bloom_shift_) & (bits - 1)) & 1) != 0;
+    const std::uint32_t first_bit = hash & (bits - 1);
+    const std::uint32_t second_bit = (hash >> bloom_shift_) & (bits - 1);
+    return ((word >> first_bit) & (word >> second_bit) & 1) != 0;
   }
 
   template <class Accept>

@@ -1,10 +1,18 @@
+// The names of GPU architectures and of the images built for them, such as sm_90a and compute_80.
+
 #include "cudalink/formats/fatbin.hpp"
 
 namespace cudalink {
 namespace {
 
 std::string_view letter_of(Arch::Suffix suffix) {
-  return suffix == Arch::Suffix::a ? "a" : suffix == Arch::Suffix::f ? "f" : "";
+  if (suffix == Arch::Suffix::a) return "a";
+  return suffix == Arch::Suffix::f ? "f" : "";
+}
+
+Arch::Suffix suffix_of(std::string_view name) {
+  if (name.ends_with('a')) return Arch::Suffix::a;
+  return name.ends_with('f') ? Arch::Suffix::f : Arch::Suffix::none;
 }
 
 }  // namespace
@@ -13,7 +21,7 @@ std::optional<Arch> Arch::parse(std::string_view text) {
   for (const std::string_view prefix : {"sm_", "compute_"}) {
     if (text.starts_with(prefix)) text.remove_prefix(prefix.size());
   }
-  const Suffix suffix = text.ends_with('a') ? Suffix::a : text.ends_with('f') ? Suffix::f : Suffix::none;
+  const Suffix suffix = suffix_of(text);
   if (suffix != Suffix::none) text.remove_suffix(1);
   const auto sm = parse_int(text);
   if (!sm || *sm < 10 || *sm > 999) return std::nullopt;

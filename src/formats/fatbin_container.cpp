@@ -1,3 +1,6 @@
+// Lists the fatbins of a section and the images in each. Only headers are read, so a library of gigabytes
+// costs little.
+
 #include <algorithm>
 
 #include "cudalink/base/bytes.hpp"
@@ -24,7 +27,12 @@ constexpr std::uint64_t suffix_f = 0x200000;
 
 DeviceImage::Kind kind_of(std::uint16_t code) {
   using enum DeviceImage::Kind;
-  return code == 1 ? ptx : code == 2 ? sass : code == 8 ? lto : other;
+  switch (code) {
+    case 1: return ptx;
+    case 2: return sass;
+    case 8: return lto;
+    default: return other;
+  }
 }
 
 DeviceImage::Codec codec_of(std::uint64_t flags) {
@@ -36,7 +44,8 @@ DeviceImage::Codec codec_of(std::uint64_t flags) {
 
 Arch::Suffix suffix_of(std::uint64_t flags) {
   using enum Arch::Suffix;
-  return (flags & flag::suffix_a) != 0 ? a : (flags & flag::suffix_f) != 0 ? f : none;
+  if ((flags & flag::suffix_a) != 0) return a;
+  return (flags & flag::suffix_f) != 0 ? f : none;
 }
 
 // System calls are most of a walk's cost, and where images are small one call can fetch several headers.
@@ -123,12 +132,12 @@ std::vector<Fatbin> read_fatbins(const Source& source, const Region& section) {
       continue;
     }
     // clang and nvprune leave zeros between fatbins.
-    const std::string gap = source.read(at, std::min<std::uint64_t>(4096, end - at), section.name);
-    if (gap.front() != '\0') {
+    const std::string padding = source.read(at, std::min<std::uint64_t>(4096, end - at), section.name);
+    if (padding.front() != '\0') {
       throw Error::damaged(
           fmt("truncated or malformed: no fatbin header at offset {}, in {}", with_commas(at), section.name));
     }
-    at += std::min(gap.find_first_not_of('\0'), gap.size());
+    at += std::min(padding.find_first_not_of('\0'), padding.size());
   }
   return fatbins;
 }

@@ -1,3 +1,5 @@
+// Unpacks one image of a fatbin, for what its header does not say: its kernels and the toolkit that built it.
+
 #include <lz4.h>
 #include <zstd.h>
 

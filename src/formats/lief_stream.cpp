@@ -1,3 +1,5 @@
+// Feeds LIEF a file's headers and tables from a small cache of blocks, within a limit on the total.
+
 #include "lief_stream.hpp"
 
 #include <LIEF/BinaryStream/BinaryStream.hpp>

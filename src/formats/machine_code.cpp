@@ -1,3 +1,5 @@
+// Finds calls and data references in machine code by their bit patterns, without disassembling it.
+
 #include "machine_code.hpp"
 
 #include <algorithm>

@@ -100,13 +100,17 @@ Image::Kind kind_of(const Header& header) {
   }
 }
 
+// Null for a section that does not matter here.
+std::vector<Region>* list_for_section(const std::string& name, Image& image) {
+  if (name == "__nv_fatbin") return &image.fatbin_sections;
+  if (name == "__nv_relfatbin") return &image.relocatable_fatbin_sections;
+  return name == "__cstring" ? &image.read_only_data : nullptr;
+}
+
 void read_sections(const MachO& macho, Image& image) {
   for (const LIEF::MachO::Section& section : macho.sections()) {
     const std::string name = section.name();
-    std::vector<Region>* list = name == "__nv_fatbin"      ? &image.fatbin_sections
-                                : name == "__nv_relfatbin" ? &image.relocatable_fatbin_sections
-                                : name == "__cstring"      ? &image.read_only_data
-                                                           : nullptr;
+    std::vector<Region>* list = list_for_section(name, image);
     if (list == nullptr) continue;
     check_extent(section.offset(), section.size(), image.extent.size, "section " + name);
     list->push_back({name, image.extent.offset + section.offset(), section.size()});

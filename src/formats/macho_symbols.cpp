@@ -20,6 +20,24 @@ constexpr std::int64_t own_ordinal = 0;
 constexpr std::uint64_t reexport_flag = 0x08;
 constexpr std::size_t longest_name = 64 << 10;
 
+// The upper half of a byte in a bind table: dyld's BIND_OPCODE_*.
+namespace opcode {
+constexpr int done = 0x0;
+constexpr int set_ordinal_immediate = 0x1;
+constexpr int set_ordinal = 0x2;
+constexpr int set_special_ordinal = 0x3;
+constexpr int set_symbol = 0x4;
+constexpr int set_type = 0x5;
+constexpr int set_addend = 0x6;
+constexpr int set_segment_and_offset = 0x7;
+constexpr int add_address = 0x8;
+constexpr int bind = 0x9;
+constexpr int bind_and_add = 0xa;
+constexpr int bind_and_add_immediate = 0xb;
+constexpr int bind_repeatedly = 0xc;
+constexpr int threaded = 0xd;
+}  // namespace opcode
+
 class Cursor {
  public:
   explicit Cursor(std::string_view bytes, std::uint64_t at = 0) : view_(bytes), at_(at) {}
@@ -107,11 +125,11 @@ class MachOSymbols final : public SymbolTable {
 
   void add(std::string_view name, std::int64_t ordinal, bool weak, bool lazy) {
     if (!seen_.emplace(name, ordinal).second) return;
-    const bool cannot_be_missed =
+    const bool cannot_be_missing =
         ordinal == weak_lookup_ordinal || ordinal == own_ordinal || !tables_.two_level;
     imports_.push_back({.name = without_underscore(name),
                         .library = library(ordinal),
-                        .weak = weak || cannot_be_missed,
+                        .weak = weak || cannot_be_missing,
                         .lazy = lazy});
   }
 
@@ -122,33 +140,33 @@ class MachOSymbols final : public SymbolTable {
     for (Cursor cursor(table); !cursor.at_end();) {
       const std::uint8_t byte = cursor.byte();
       const unsigned operand = byte & 0x0fU;
-      unsigned numbers = 0;
+      unsigned unused_numbers = 0;
       switch (byte >> 4) {
-        case 0x0:  // ends one entry of the lazy table, but the whole of the other
+        case opcode::done:  // ends one entry of the lazy table, but the whole of the other
           if (!lazy) return;
           break;
-        case 0x1: ordinal = operand; break;
-        case 0x2: ordinal = static_cast<std::int64_t>(cursor.number()); break;
-        case 0x3: ordinal = operand == 0 ? 0 : std::int64_t{operand} - 16; break;
-        case 0x4:
+        case opcode::set_ordinal_immediate: ordinal = operand; break;
+        case opcode::set_ordinal: ordinal = static_cast<std::int64_t>(cursor.number()); break;
+        case opcode::set_special_ordinal: ordinal = operand == 0 ? 0 : std::int64_t{operand} - 16; break;
+        case opcode::set_symbol:
           name = cursor.text();
           weak = (operand & 1) != 0;
           break;
-        case 0x5: break;
-        case 0x6:
-        case 0x7:
-        case 0x8: numbers = 1; break;
-        case 0x9:
-        case 0xb: add(name, ordinal, weak, lazy); break;
-        case 0xa:
-        case 0xc:
+        case opcode::set_type: break;
+        case opcode::set_addend:
+        case opcode::set_segment_and_offset:
+        case opcode::add_address: unused_numbers = 1; break;
+        case opcode::bind:
+        case opcode::bind_and_add_immediate: add(name, ordinal, weak, lazy); break;
+        case opcode::bind_and_add:
+        case opcode::bind_repeatedly:
           add(name, ordinal, weak, lazy);
-          numbers = byte >> 4 == 0xa ? 1 : 2;
+          unused_numbers = byte >> 4 == opcode::bind_and_add ? 1 : 2;
           break;
-        case 0xd: numbers = operand == 0 ? 1 : 0; break;
+        case opcode::threaded: unused_numbers = operand == 0 ? 1 : 0; break;
         default: throw Error::damaged(fmt("malformed: bind opcode {:#x} does not exist", byte));
       }
-      for (; numbers > 0; --numbers) cursor.number();
+      for (; unused_numbers > 0; --unused_numbers) cursor.number();
     }
   }
 
@@ -163,11 +181,11 @@ class MachOSymbols final : public SymbolTable {
     const std::int64_t ordinal_range = std::int64_t{1} << ordinal_bits;
     for (std::uint64_t at = 0; at < entries.size(); at += entry_size) {
       const std::uint32_t word = entries.u32(at);
-      const std::int64_t ordinal = word % ordinal_range;
+      const std::int64_t stored = word % ordinal_range;
+      const std::int64_t ordinal = stored > ordinal_range - 16 ? stored - ordinal_range : stored;
+      const bool weak = (word >> ordinal_bits & 1) != 0;
       const std::uint64_t name = format == 3 ? entries.u32(at + 4) : word >> 9;
-      add(fixups.c_string(fixups.u32(12) + name),
-          ordinal > ordinal_range - 16 ? ordinal - ordinal_range : ordinal, (word >> ordinal_bits & 1) != 0,
-          false);
+      add(fixups.c_string(fixups.u32(12) + name), ordinal, weak, false);
     }
   }
 

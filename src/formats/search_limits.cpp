@@ -1,3 +1,5 @@
+// Refuses a file whose dependencies and search paths would keep the loader's simulation busy for minutes.
+
 #include "search_limits.hpp"
 
 #include <algorithm>

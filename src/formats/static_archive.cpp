@@ -1,3 +1,6 @@
+// Lists the members of an ar archive, in the dialects of GNU, BSD and Windows. A thin archive only names
+// files that lie outside it.
+
 #include "cudalink/formats/static_archive.hpp"
 
 #include <algorithm>

@@ -1,3 +1,6 @@
+// Tells a file's format by its first bytes, hands it to that format's reader, and keeps the result, so that a
+// file which many paths lead to is parsed once.
+
 #include "cudalink/formats/store.hpp"
 
 #include <elf.h>

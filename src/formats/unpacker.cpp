@@ -1,3 +1,5 @@
+// Reads any part of a zip member without unpacking it to disk, and without holding all of it in memory.
+
 #include "cudalink/formats/unpacker.hpp"
 
 #include <zlib-ng.h>
@@ -173,7 +175,7 @@ const std::string& Unpacker::block(const Source& packed, BlockReader& reader, st
   // Only a pass over the member is long work. A bar that followed single reads would jump about.
   if (progress_ && !cache_.empty() && is_block(cache_.front(), index - 1))
     progress_(base_name(reader.member.name), index, reader.count());
-  // Reusing a buffer spares the page faults of a new one.
+  // Reusing a buffer avoids the page faults of a new one.
   std::string bytes;
   for (; cache_.size() >= cache_size / reader.block_size; cache_.pop_back())
     bytes = std::move(cache_.back().bytes);

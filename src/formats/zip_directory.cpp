@@ -1,7 +1,8 @@
+// Reads a zip's central directory with miniz, and refuses zip bombs and paths that lead out of the archive.
+
 #include "cudalink/formats/zip_directory.hpp"
 
 #include <miniz/miniz.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -59,22 +60,27 @@ std::string safe_name(std::string_view written) {
   return tidy_path(name);
 }
 
-ZipMember member_of(const mz_zip_archive_file_stat& entry) {
-  constexpr int made_on_unix = 3;
-  const std::string_view written = entry.m_filename;
-  const bool is_link = entry.m_version_made_by >> 8 == made_on_unix && S_ISLNK(entry.m_external_attr >> 16);
+ZipMember::Kind kind_of(const mz_zip_archive_file_stat& entry) {
   using enum ZipMember::Kind;
-  ZipMember member{.name = safe_name(written),
-                   .kind = entry.m_is_directory != 0 || written.ends_with('\\') ? folder
-                           : is_link                                            ? link
-                                                                                : file,
+  if (entry.m_is_directory != 0 || std::string_view(entry.m_filename).ends_with('\\')) return folder;
+  // A zip that was made on Unix keeps the file's mode in the upper half of its attributes.
+  constexpr int made_on_unix = 3;
+  constexpr std::uint32_t type_bits = 0170000;
+  constexpr std::uint32_t symlink_type = 0120000;
+  const std::uint32_t mode = entry.m_external_attr >> 16;
+  return entry.m_version_made_by >> 8 == made_on_unix && (mode & type_bits) == symlink_type ? link : file;
+}
+
+ZipMember member_of(const mz_zip_archive_file_stat& entry) {
+  ZipMember member{.name = safe_name(entry.m_filename),
+                   .kind = kind_of(entry),
                    .deflated = entry.m_method == MZ_DEFLATED,
                    .crc = entry.m_crc32,
                    .header_offset = entry.m_local_header_ofs,
                    .packed_size = entry.m_comp_size,
                    .size = entry.m_uncomp_size};
   if (entry.m_is_encrypted != 0) throw Error::unreadable(fmt("member {} is encrypted", member.name));
-  if (entry.m_is_supported == 0 && member.kind != folder) {
+  if (entry.m_is_supported == 0 && member.kind != ZipMember::Kind::folder) {
     throw Error::unreadable(
         fmt("member {} is compressed by method {}, and only deflate is read; unpack the archive and scan the "
             "folder",

@@ -1,3 +1,5 @@
+// Builds a tree of folders from a zip's flat list of members, and resolves paths and symlinks in it.
+
 #include "cudalink/formats/zip_tree.hpp"
 
 #include <algorithm>

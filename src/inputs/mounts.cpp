@@ -19,7 +19,8 @@ const MountedArchive* Mounts::archive_of(const std::string& path) const {
   return nullptr;
 }
 
-std::string Mounts::requirement_for(const std::string& user, const std::string& library, const Strings& tried) const {
+std::string Mounts::requirement_for(const std::string& user, const std::string& library,
+                                    const Strings& tried) const {
   const MountedArchive* archive = archive_of(user);
   return archive != nullptr ? archive->supplier_of(library, tried) : "";
 }

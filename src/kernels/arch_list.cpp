@@ -1,3 +1,5 @@
+// Reads a list of architectures as PyTorch, CMake or nvcc would spell it: 8.6+PTX, 86-real, sm_86, Ampere.
+
 #include "cudalink/kernels/arch_list.hpp"
 
 #include <algorithm>

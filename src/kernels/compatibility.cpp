@@ -1,3 +1,5 @@
+// Predicts which image of a fatbin the driver would pick for a GPU, or why it would find none.
+
 #include "cudalink/kernels/compatibility.hpp"
 
 #include <algorithm>
@@ -39,6 +41,12 @@ Fit judge_ptx(const DeviceImage& image, const Gpu& gpu, const Toolkits& toolkits
   return image.isa_version() <= toolkits.newest_known_ptx() ? Fit::jit : Fit::unknown;
 }
 
+// Of two images that fit equally well, the driver takes the highest. Of PTX that it cannot compile, the
+// oldest asks the least.
+bool is_preferred(const DeviceImage& image, const DeviceImage& other, Fit fit) {
+  return fit == Fit::ptx_too_new ? image.isa < other.isa : image.arch > other.arch;
+}
+
 }  // namespace
 
 Version first_cuda_with_zstd() { return {12, 4}; }
@@ -63,10 +71,7 @@ FatbinFit judge(const Fatbin& fatbin, const Gpu& gpu, const Toolkits& toolkits) 
   for (const DeviceImage& image : fatbin.images) {
     const Fit fit = judge(image, gpu, toolkits);
     if (fit == Fit::none || fit > best.fit) continue;
-    // The driver takes the highest that it can use; of PTX that it cannot, the oldest asks the least.
-    const bool better = fit < best.fit || (fit == Fit::ptx_too_new ? image.isa < best.image->isa
-                                                                   : image.arch > best.image->arch);
-    if (better) best = {fit, &image};
+    if (fit < best.fit || is_preferred(image, *best.image, fit)) best = {fit, &image};
   }
   return best;
 }

@@ -1,3 +1,6 @@
+// Reads the list of GPUs that --gpu gives, in which compute capabilities, product names and drivers are
+// mixed.
+
 #include "cudalink/kernels/gpu.hpp"
 
 #include <algorithm>

@@ -1,3 +1,6 @@
+// Finds a GPU by its product name, which people, nvidia-smi and lspci all spell differently. A name is
+// reduced to its model and the words of its series before it is compared.
+
 #include "gpu_names.hpp"
 
 #include <algorithm>
@@ -30,7 +33,7 @@ constexpr std::string_view brand_words[] = {"geforce", "tesla", "quadro", "grid"
 // These are also written as one word with the model, as in "h100sxm".
 constexpr std::string_view attachable_words[] = {"nvidia", "pcie", "nvl",  "sxm2", "sxm3",
                                                  "sxm4",   "sxm5", "sxm6", "sxm"};
-constexpr std::string_view idle_words[] = {
+constexpr std::string_view ignored_words[] = {
     "ac",        "active",    "cnx",        "collectors", "core",       "corporation", "dc",     "design",
     "developer", "devkit",    "dgx",        "dgxs",       "edition",    "embedded",    "fe",     "fhhl",
     "founders",  "gen",       "generation", "gpu",        "h",          "hash",        "hgx",    "industrial",
@@ -77,6 +80,11 @@ std::optional<std::string_view> peel(std::string& word, std::span<const std::str
   return std::nullopt;
 }
 
+// Cards of one compute capability run the same code, so one of them stands for all.
+void add_by_capability(std::vector<Gpu>& gpus, const Gpu& gpu) {
+  if (!std::ranges::contains(gpus, gpu.sm, &Gpu::sm)) gpus.push_back(gpu);
+}
+
 std::string short_name(const std::string& name) {
   for (const std::string_view brand : {"GeForce ", "Tesla "}) {
     if (name.starts_with(brand)) return name.substr(brand.size());
@@ -89,7 +97,7 @@ std::string short_name(const std::string& name) {
 SpeltName::SpeltName(std::string_view text) {
   for (std::string& word : words_of(text)) {
     while (!word.empty()) {
-      if (std::ranges::contains(idle_words, word) || (!model.empty() && describes_memory(word))) {
+      if (std::ranges::contains(ignored_words, word) || (!model.empty() && describes_memory(word))) {
         word.clear();
       } else if (const auto part = peel(word, series_words)) {
         add_once(series, *part);
@@ -123,12 +131,16 @@ std::vector<Gpu> GpuNames::find(std::string_view text) const {
   std::vector<Gpu> misbranded;
   for (const auto& [spelt, gpu] : entries_) {
     if (spelt.model != typed.model || !std::ranges::includes(spelt.series, without_brands)) continue;
-    std::vector<Gpu>& found = spelt.series == typed.series                        ? exact
-                              : std::ranges::includes(spelt.series, typed.series) ? shortened
-                                                                                  : misbranded;
-    if (!std::ranges::contains(found, gpu.sm, &Gpu::sm)) found.push_back(gpu);
+    if (spelt.series == typed.series) {
+      add_by_capability(exact, gpu);
+    } else if (std::ranges::includes(spelt.series, typed.series)) {
+      add_by_capability(shortened, gpu);
+    } else {
+      add_by_capability(misbranded, gpu);
+    }
   }
-  return !exact.empty() ? exact : !shortened.empty() ? shortened : misbranded;
+  if (!exact.empty()) return exact;
+  return shortened.empty() ? misbranded : shortened;
 }
 
 Strings GpuNames::similar(std::string_view text) const {

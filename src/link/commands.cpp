@@ -1,3 +1,5 @@
+// Finds the link commands in a build's log, and follows cd and make to know the folder that each ran in.
+
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"
@@ -88,9 +90,9 @@ class CommandLog {
         (!has("-o") || command.front().text.starts_with('-') || is_input_name(command.front().text)))
       return;
     link.add_arguments({(is_wrapper ? command.begin() : linker) + 1, command.end()});
-    if (is_wrapper ? std::ranges::any_of(link.record().libraries, &LinkInput::is_searched)
-                   : link.has_inputs())
-      records.push_back(std::move(link.record()));
+    const bool is_link = is_wrapper ? std::ranges::any_of(link.record().libraries, &LinkInput::is_searched)
+                                    : link.has_inputs();
+    if (is_link) records.push_back(std::move(link.record()));
   }
 
   const RecordFile& file_;

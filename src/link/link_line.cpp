@@ -1,3 +1,6 @@
+// Reads a linker's arguments, in GNU's, Apple's and Microsoft's spelling, to learn which objects and
+// libraries the build asked for.
+
 #include "link_line.hpp"
 
 #include <algorithm>
@@ -19,7 +22,7 @@ bool is_unexpanded(const std::string& word) {
          (word.starts_with('$') && !is_library_name(word));
 }
 
-std::string unexpanded(const std::string& word) {
+std::string unexpanded_message(const std::string& word) {
   return fmt("{} is not expanded there; give the build's log instead", word);
 }
 
@@ -45,11 +48,20 @@ Words unwrap(const Words& words) {
 // GNU linkers take a long flag with one dash or two.
 std::string_view with_one_dash(std::string_view flag) { return flag.substr(flag.starts_with("--") ? 1 : 0); }
 
+// The NAME of -weak-lNAME and its like.
+std::optional<std::string> apple_library_name(const std::string& flag) {
+  const auto end = flag.find("-l", 2);
+  if (end == std::string::npos ||
+      !is_any_of(flag.substr(0, end), {"-needed", "-weak", "-reexport", "-upward", "-hidden"}))
+    return std::nullopt;
+  return flag.substr(end + 2);
+}
+
 bool is_source_name(const std::string& name) {
   return is_any_of(name.substr(name.rfind('.') + 1), {"c", "cc", "cpp", "cxx", "cu"});
 }
 
-void tell_build_system(LinkRecord& record, const std::string& object) {
+void infer_build_system(LinkRecord& record, const std::string& object) {
   if (record.build_system == BuildSystem::cmake) return;
   record.cmake_target = cmake_target_of(object);
   if (!record.cmake_target.empty()) {
@@ -94,10 +106,8 @@ void LinkLine::add_arguments(const Words& wrapped, const std::string& file) {
           equals != std::string::npos &&
           add_flag_with_value(with_one_dash(text.substr(0, equals)), {text.substr(equals + 1), line}, file);
       if (is_long || text.size() <= 2) continue;
-      if (const auto kind = text.find("-l", 2);
-          kind != std::string::npos &&
-          is_any_of(text.substr(0, kind), {"-needed", "-weak", "-reexport", "-upward", "-hidden"})) {
-        add_searched(text.substr(kind + 2), line, file);
+      if (const auto name = apple_library_name(text)) {
+        add_searched(*name, line, file);
       } else if (std::string_view("lLu").contains(text[1]) || (text[1] == 'o' && record_.output.empty())) {
         add_flag_with_value(text.substr(0, 2), {text.substr(2), line}, file);
       }
@@ -170,7 +180,7 @@ bool LinkLine::add_flag_with_value(std::string_view flag, const Word& value, con
 
 void LinkLine::add_file(const std::string& path, std::size_t line, const std::string& file, bool whole) {
   if (!is_object_name(path) && !is_source_name(path) && is_unexpanded(path)) {
-    record_.gap = unexpanded(path);
+    record_.gap = unexpanded_message(path);
     return;
   }
   if (is_library_name(path)) {
@@ -178,7 +188,7 @@ void LinkLine::add_file(const std::string& path, std::size_t line, const std::st
     record_.libraries.push_back({path, file, line, {path}, is_searched, whole || mode_.whole});
   } else if (is_object_name(path)) {
     record_.objects.push_back(path);
-    tell_build_system(record_, path);
+    infer_build_system(record_, path);
   } else if (!is_source_name(path)) {
     return;
   }
@@ -186,7 +196,7 @@ void LinkLine::add_file(const std::string& path, std::size_t line, const std::st
 }
 
 void LinkLine::add_searched(const std::string& name, std::size_t line, const std::string& file) {
-  if (is_unexpanded(name)) record_.gap = unexpanded("-l" + name);
+  if (is_unexpanded(name)) record_.gap = unexpanded_message("-l" + name);
   Strings names = {fmt("lib{}.a", name)};
   if (name.starts_with(':')) {
     names = {name.substr(1)};

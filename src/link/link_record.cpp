@@ -1,3 +1,5 @@
+// Tells what kind of record of a link a file is, and finds such records in a build folder.
+
 #include <algorithm>
 
 #include "cudalink/base/error.hpp"

@@ -1,3 +1,6 @@
+// Splits a build's log into lines and words. It may come from a POSIX or a Windows shell and does not say
+// which, so a backslash that escapes nothing is taken for a folder separator.
+
 #include "words.hpp"
 
 #include <algorithm>

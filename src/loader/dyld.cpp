@@ -22,6 +22,11 @@ bool starts_with_token(std::string_view path, std::string_view token) {
   return path.starts_with(token) && (path.size() == token.size() || path[token.size()] == '/');
 }
 
+std::string_view rule_of_path(std::string_view path) {
+  if (starts_with_token(path, found_by::loader_path)) return found_by::loader_path;
+  return starts_with_token(path, found_by::executable_path) ? found_by::executable_path : found_by::path;
+}
+
 // "Metal.framework/Versions/A/Metal", or empty for a plain library.
 std::string framework_part(const std::string& name) {
   const std::size_t at = ("/" + name).rfind("/" + base_name(name) + ".framework/");
@@ -70,11 +75,8 @@ class DyldProcess final : public ForeignProcess {
     if (name.starts_with("@rpath/") || !name.contains('/'))
       add_run_paths(name.substr(name.find('/') + 1), needed_by, paths);
     if (!name.starts_with("@rpath/")) {
-      const std::string_view rule = starts_with_token(name, found_by::loader_path) ? found_by::loader_path
-                                    : starts_with_token(name, found_by::executable_path)
-                                        ? found_by::executable_path
-                                        : found_by::path;
-      paths.push_back({in_folder(expand(folder_of(name), needed_by), base_name(name)), {.rule = rule}});
+      paths.push_back(
+          {in_folder(expand(folder_of(name), needed_by), base_name(name)), {.rule = rule_of_path(name)}});
     }
     const auto fallback =
         framework.empty() ? found_by::dyld_fallback_path : found_by::dyld_fallback_framework_path;
@@ -96,7 +98,7 @@ class DyldProcess final : public ForeignProcess {
 
   std::unique_ptr<Process> clone() const override { return std::make_unique<DyldProcess>(*this); }
 
-  // Apart from the symbols that any loaded file may define, which a host can still bring.
+  // Apart from the symbols that any loaded file may define, which a host can still define.
   bool started() const {
     const LoadStep& start = record_.steps.front();
     return start.found_all && std::ranges::none_of(start.missing_symbols, [](const MissingSymbol& missing) {
@@ -182,16 +184,24 @@ class DyldProcess final : public ForeignProcess {
 
   bool passes_over(const Rejection& /*rejection*/) const override { return true; }
 
+  // The name by which later requests get this library without a search; empty if they must search again.
+  std::string key_of(const Library& library) const {
+    if (library.is_loaded()) return library.binary->image_for(record_.machine)->soname;
+    if (!library.is_missing()) return library.name;
+    // A missing library is remembered so that it is reported once, unless another request could still find
+    // it.
+    const bool may_be_found_later = library.optional || library.name.starts_with(found_by::loader_path);
+    return may_be_found_later ? "" : library.name;
+  }
+
   std::size_t add_found(Library library) {
-    // A miss is remembered so that it is reported once. A weak one must not stop a later search.
-    const bool is_shared = !library.optional && !library.name.starts_with(found_by::loader_path);
-    const std::string key = library.is_loaded() ? library.binary->image_for(record_.machine)->soname
-                            : is_shared || !library.is_missing() ? library.name
-                                                                 : "";
+    const std::string key = key_of(library);
     return add(std::move(library), key);
   }
 
-  void excuse(Library& library, const std::vector<Candidate>& paths) const {
+  // A library that is not among the files here may still be on the Mac: in dyld's shared cache, or in the
+  // host.
+  void assume_if_elsewhere(Library& library, const std::vector<Candidate>& paths) const {
     const SystemLibrary& row = system_.row_of(library.name);
     const auto leads_to_cache = [&](const Candidate& candidate) {
       return candidate.place.rule == found_by::default_folder ||
@@ -217,7 +227,7 @@ class DyldProcess final : public ForeignProcess {
     Library library{.name = name, .needed_by = needed_by, .optional = weak};
     const std::vector<Candidate> paths = candidates(name, needed_by);
     if (const auto same = search(library, paths)) return *same;
-    if (library.is_missing()) excuse(library, paths);
+    if (library.is_missing()) assume_if_elsewhere(library, paths);
     leave_to_requirement(library, paths);
     if (!library.is_missing()) library.optional = false;
     return add_found(std::move(library));

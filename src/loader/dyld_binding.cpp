@@ -1,3 +1,6 @@
+// Finds the symbols that dyld could not bind. Most name their library (the two-level namespace); the others
+// are looked up in every loaded image.
+
 #include "dyld_binding.hpp"
 
 #include <algorithm>
@@ -11,7 +14,7 @@ namespace {
 // Re-exported symbols can form a ring.
 constexpr int most_forwards = 32;
 
-// libSystem brings the runtimes of Objective-C and C++ into every process.
+// libSystem loads the runtimes of Objective-C and C++ into every process.
 bool is_of_system_runtime(const std::string& symbol) {
   static const Strings patterns{
       "objc_*",        "_objc_*", "OBJC_*",  "sel_*",   "__cxa_*",  "__gxx_*", "_Z[nd][wal]*",
@@ -29,8 +32,8 @@ class Binder {
       if (import.weak) continue;
       std::optional<std::size_t> provider;
       if (!import.library.empty()) provider = dependency_named(user, import.library);
-      if (provider ? !provides(*provider, import) : !is_in_scope(user, import, scope))
-        step.missing_symbols.push_back({user, &import, bind_now || !import.lazy, provider});
+      const bool is_bound = provider ? provides(*provider, import) : is_in_scope(user, import, scope);
+      if (!is_bound) step.missing_symbols.push_back({user, &import, bind_now || !import.lazy, provider});
     }
   }
 

@@ -1,3 +1,6 @@
+// Loads an ELF program's dependencies as the dynamic loader would: breadth first, and each file once.
+// glibc.cpp and musl.cpp supply the search order.
+
 #include "elf_process.hpp"
 
 #include <algorithm>
@@ -150,7 +153,8 @@ std::size_t ElfProcess::search(const std::string& name, std::size_t needed_by, b
 std::size_t ElfProcess::add(Library library) {
   const std::size_t index = record_.libraries.size();
   library.step = record_.steps.size();
-  // A miss is remembered so that it is reported once. An optional one must not stop a later search.
+  // A missing library is remembered so that it is reported once. An optional one must not stop a later
+  // search.
   if (library.is_loaded() || !library.optional) by_name_.try_emplace(library.name, index);
   if (library.is_loaded()) {
     by_file_[library.binary] = index;
@@ -170,12 +174,11 @@ void ElfProcess::load_dependencies(std::size_t library) {
   }
 }
 
-void ElfProcess::finish_step(std::vector<std::size_t> closure, bool bind_now) {
-  const std::size_t this_step = record_.steps.size();
-  LoadStep step{.root = closure.front()};
-  const auto is_new = [&](std::size_t library) {
-    return record_.libraries[library].is_loaded() && record_.libraries[library].step == this_step;
-  };
+bool ElfProcess::is_new(std::size_t library) const {
+  return record_.libraries[library].is_loaded() && record_.libraries[library].step == record_.steps.size();
+}
+
+void ElfProcess::add_dependencies(std::vector<std::size_t>& closure) {
   std::vector<bool> expanded;
   std::vector<bool> listed(record_.libraries.size());
   for (const std::size_t library : closure) listed[library] = true;
@@ -197,10 +200,15 @@ void ElfProcess::finish_step(std::vector<std::size_t> closure, bool bind_now) {
       listed[needed] = true;
     }
   }
-  if (this_step == 0 && interpreter_ && !listed[*interpreter_] &&
+  if (record_.steps.empty() && interpreter_ && !listed[*interpreter_] &&
       (!is_glibc() || record_.libraries[*interpreter_].is_missing())) {
     closure.push_back(*interpreter_);
   }
+}
+
+void ElfProcess::finish_step(std::vector<std::size_t> closure, bool bind_now) {
+  LoadStep step{.root = closure.front()};
+  add_dependencies(closure);
 
   std::vector<std::size_t> scope = global_scope_;
   for (const std::size_t library : closure) {
@@ -238,14 +246,15 @@ std::string ElfProcess::expand(const std::string& text, std::size_t owner,
     if (length == 0) expanded += rest.front();
     rest.remove_prefix(std::max<std::size_t>(length, 1));
   }
-  return system_.without_dots(token_length(text, "ORIGIN") > 0 ? tidy_path(expanded)
-                                                               : files.locate(expanded));
+  // $ORIGIN is located already.
+  const bool starts_at_origin = token_length(text, "ORIGIN") > 0;
+  return system_.without_dots(starts_at_origin ? tidy_path(expanded) : files.locate(expanded));
 }
 
 std::optional<std::size_t> ElfProcess::loader_of(std::size_t library) const {
   const Library& found = record_.libraries[library];
-  return found.needed_by && record_.libraries[*found.needed_by].step == found.step ? found.needed_by
-                                                                                   : std::nullopt;
+  const bool is_same_step = found.needed_by && record_.libraries[*found.needed_by].step == found.step;
+  return is_same_step ? found.needed_by : std::nullopt;
 }
 
 }  // namespace cudalink

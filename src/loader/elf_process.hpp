@@ -72,6 +72,10 @@ class ElfProcess : public Process {
   void add_interpreter(const std::string& name, bool required);
   void add_preloads(const std::string& list, std::string_view rule, std::vector<std::size_t>& closure);
   void load_dependencies(std::size_t library);
+  // Whether the step that is under way loaded it.
+  bool is_new(std::size_t library) const;
+  // Extends the list with all that its libraries need, in load order.
+  void add_dependencies(std::vector<std::size_t>& closure);
   void finish_step(std::vector<std::size_t> closure, bool bind_now);
   void check_versions(std::size_t library, LoadStep& step) const;
   void bind(std::size_t library, const std::vector<std::size_t>& scope, bool bind_now, LoadStep& step);

@@ -1,3 +1,6 @@
+// What all simulated ELF processes share, each read at most once: ld.so.cache, the loader's built-in
+// settings, and which search folders exist.
+
 #include "cudalink/base/path.hpp"
 #include "elf_process.hpp"
 
@@ -16,8 +19,10 @@ const GlibcBuild& ElfSystem::glibc(const std::string& interpreter, const Image& 
 
 const std::string& ElfSystem::without_dots(const std::string& path) {
   const auto [known, is_new] = without_dots_.try_emplace(path, path);
-  if (const auto dots = is_new ? (path + "/").rfind("/../") : std::string::npos; dots != std::string::npos) {
-    known->second = tidy_path(files().real_path(path.substr(0, dots + 3)) + path.substr(dots + 3));
+  if (!is_new) return known->second;
+  if (const auto dots = (path + "/").rfind("/../"); dots != std::string::npos) {
+    const std::size_t past_dots = dots + 3;
+    known->second = tidy_path(files().real_path(path.substr(0, past_dots)) + path.substr(past_dots));
   }
   return known->second;
 }

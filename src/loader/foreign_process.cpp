@@ -1,3 +1,5 @@
+// The search for a library and the record of each load step, for Windows and macOS alike.
+
 #include "foreign_process.hpp"
 
 #include <algorithm>

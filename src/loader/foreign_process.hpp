@@ -27,7 +27,7 @@ class ForeignProcess : public Process {
   // leaves the outcome in `library`.
   std::optional<std::size_t> search(Library& library, const std::vector<Candidate>& paths) const;
   static void assume(Library& library, std::string_view reason);
-  // Assumes a library that is not found, if a package that its wheel requires brings it.
+  // Assumes a library that is not found, if a package that its wheel requires would install it.
   void leave_to_requirement(Library& library, const std::vector<Candidate>& paths) const;
   // Lists the library in the step that is under way. Later requests for `key` get it, unless that is empty.
   std::size_t add(Library library, const std::string& key);

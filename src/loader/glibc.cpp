@@ -30,12 +30,12 @@ class GlibcProcess final : public ElfProcess {
     std::vector<Candidate> paths;
     const Image& requester = image_of(needed_by);
     if (!requester.runpath) {
-      bool met_program = false;
+      bool searched_program = false;
       for (std::optional owner = needed_by; owner; owner = loader_of(*owner)) {
         add_rpath(name, *owner, paths);
-        met_program = met_program || owner == 0;
+        searched_program = searched_program || owner == 0;
       }
-      if (!met_program) add_rpath(name, 0, paths);
+      if (!searched_program) add_rpath(name, 0, paths);
     }
     add_list(
         name,
@@ -86,8 +86,10 @@ class GlibcProcess final : public ElfProcess {
     const auto made_stack_executable = [&](std::size_t library) {
       return record_.libraries[library].is_loaded() && image_of(library).executable_stack;
     };
-    if (image.executable_stack && build_.version >= Version(2, 41) &&
-        !tunables.contains("glibc.rtld.execstack=2") &&
+    // From 2.41 on, dlopen no longer makes the stack executable.
+    const bool stack_is_fixed =
+        build_.version >= Version(2, 41) && !tunables.contains("glibc.rtld.execstack=2");
+    if (image.executable_stack && stack_is_fixed &&
         std::ranges::none_of(record_.steps.front().closure, made_stack_executable)) {
       return Rejection{
           .kind = Rejection::Kind::executable_stack,

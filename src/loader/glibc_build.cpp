@@ -1,3 +1,6 @@
+// Distributions build glibc's loader with different default folders, and its search depends on its version
+// and on the CPU. This reads those facts from the loader's strings, without running it.
+
 #include "glibc_build.hpp"
 
 #include <algorithm>

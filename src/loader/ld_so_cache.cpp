@@ -1,3 +1,5 @@
+// Reads /etc/ld.so.cache, the index from library names to paths that ldconfig writes.
+
 #include "ld_so_cache.hpp"
 
 #include "cudalink/base/bytes.hpp"

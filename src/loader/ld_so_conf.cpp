@@ -1,3 +1,6 @@
+// Lists the folders that /etc/ld.so.conf and its includes name. The loader sees them only through the cache,
+// so a library there is not found until ldconfig has run.
+
 #include "cudalink/loader/ld_so_conf.hpp"
 
 #include "cudalink/base/file_system.hpp"

@@ -1,3 +1,5 @@
+// Picks the loader that a file would meet: Windows', dyld, musl's or glibc's.
+
 #include "elf_process.hpp"
 #include "foreign_process.hpp"
 

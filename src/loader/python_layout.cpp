@@ -53,9 +53,12 @@ std::optional<std::string> ForeignSystem::top_package_of(const std::string& path
   const bool is_module = lower_case(path).ends_with(".pyd");
   const Strings framework_folders = is_module ? framework_library_folders(rules) : Strings();
   const auto holds_packages = [&](const std::string& folder) {
-    const auto is_here = [&](const std::string& below) { return files().is_folder(join_path(folder, below)); };
+    const auto is_here = [&](const std::string& below) {
+      return files().is_folder(join_path(folder, below));
+    };
     const auto is_metadata = [](const std::string& name) { return name.ends_with(".dist-info"); };
-    return lower_case(base_name(folder)) == "site-packages" || std::ranges::any_of(framework_folders, is_here) ||
+    return lower_case(base_name(folder)) == "site-packages" ||
+           std::ranges::any_of(framework_folders, is_here) ||
            std::ranges::any_of(names_in(folder), is_metadata);
   };
   std::string package = path;

@@ -1,3 +1,5 @@
+// Questions about a finished load: whether a step succeeded, and which library led to which.
+
 #include "cudalink/loader/record.hpp"
 
 #include <algorithm>

@@ -31,7 +31,7 @@ class WindowsProcess final : public ForeignProcess {
     search.places = is_python_module(path) ? python_order(path, {}) : desktop_order();
     if (is_library_alone()) {
       std::ranges::move(system.package_places(path), std::back_inserter(search.places));
-      search.may_lean_on_toolkit = may_lean_on_toolkit(path);
+      search.may_use_toolkit = may_use_toolkit(path);
     }
     load_all(0);
   }
@@ -39,9 +39,9 @@ class WindowsProcess final : public ForeignProcess {
   std::size_t open(const std::string& name, const OpenOptions& options) override {
     const bool by_python = !options.dll_folders.empty() || is_python_module(name);
     Search& search = searches_.emplace_back();
-    search.places =
-        by_python ? python_order(options.located ? name : "", options.dll_folders) : desktop_order();
-    search.may_lean_on_toolkit = may_lean_on_toolkit(name);
+    const std::string module = options.located ? name : "";
+    search.places = by_python ? python_order(module, options.dll_folders) : desktop_order();
+    search.may_use_toolkit = may_use_toolkit(name);
     if (!options.located) return load_all(request(name, options.caller));
     if (by_python) std::ranges::move(system_.package_places(name), std::back_inserter(search.places));
     Library library{.name = name, .needed_by = options.caller};
@@ -68,13 +68,13 @@ class WindowsProcess final : public ForeignProcess {
   // One order serves a step's file and all that it needs. A DLL's own folder plays no part.
   struct Search {
     std::vector<SearchPlace> places;
-    bool may_lean_on_toolkit = false;
+    bool may_use_toolkit = false;
   };
 
   bool has_windows() const { return !system_.windows_folder().empty(); }
 
   // NVIDIA's DLLs are usually installed apart, where nothing here shows them. A framework ships its own.
-  bool may_lean_on_toolkit(const std::string& path) const {
+  bool may_use_toolkit(const std::string& path) const {
     return !has_windows() && !system_.variable("PATH") && framework_of_part(system_.rules, path) == nullptr;
   }
 
@@ -156,15 +156,15 @@ class WindowsProcess final : public ForeignProcess {
     });
   }
 
-  void excuse(Library& library, const std::string& key) const {
+  // A DLL that is not among the files here may still be on the Windows machine.
+  void assume_if_elsewhere(Library& library, const std::string& key) const {
     const SystemLibrary& row = system_.row_of(key);
     const LibraryTraits& traits = traits_of(system_.rules, key);
     if (row.system) return assume(library, row.api_set ? found_by::api_set : found_by::system);
     if (row.host && has_host(key)) return assume(library, found_by::host);
     if (has_windows()) return;
     if (traits.driver) return assume(library, found_by::driver);
-    if (row.redistributable ||
-        (traits.nvidia && !library.rejection && searches_.back().may_lean_on_toolkit)) {
+    if (row.redistributable || (traits.nvidia && !library.rejection && searches_.back().may_use_toolkit)) {
       library.state = Library::State::not_found;
       library.rejection.reset();
       library.optional = library.may_be_elsewhere = true;
@@ -187,7 +187,8 @@ class WindowsProcess final : public ForeignProcess {
     Library library{.name = name, .needed_by = needed_by, .optional = is_delaying_, .delayed = is_delaying_};
     const std::vector<Candidate> paths = candidates_in(searches_.back(), name);
     if (const auto same = search(library, paths)) return *same;
-    if (library.is_missing() && (!library.rejection || passes_over(*library.rejection))) excuse(library, key);
+    if (library.is_missing() && (!library.rejection || passes_over(*library.rejection)))
+      assume_if_elsewhere(library, key);
     leave_to_requirement(library, paths);
     if (library.file.place.rule == found_by::added_folder) library.rival = rival_of(library, paths);
     return add(std::move(library), key);
@@ -254,7 +255,7 @@ class WindowsProcess final : public ForeignProcess {
   std::string program_folder_;
   std::vector<Search> searches_;  // by step
   std::vector<std::size_t> with_delayed_imports_;
-  bool is_delaying_ = false;
+  bool is_delaying_ = false;  // delay-loaded imports are being resolved
 };
 
 }  // namespace

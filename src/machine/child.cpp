@@ -18,7 +18,8 @@ bool ends_with_done(std::string_view output) {
 
 StepResult failure_of(const ChildExit& child, const std::string& last_call, std::chrono::seconds timeout) {
   using enum StepResult::Status;
-  if (child.kind == ChildExit::Kind::timed_out) return {timed_out, 0, last_call, fmt("{} s", timeout.count())};
+  if (child.kind == ChildExit::Kind::timed_out)
+    return {timed_out, 0, last_call, fmt("{} s", timeout.count())};
   if (child.kind == ChildExit::Kind::crashed) return {crashed, 0, last_call, child.signal};
   return {crashed, 0, last_call, fmt("it exited with status {}", child.status)};
 }

@@ -65,20 +65,20 @@ void DriverApi::load_library() {
 }
 
 void DriverApi::list_devices() {
-    int count = 0;
-    CALL(cuDeviceGetCount, &count);
-    if (count <= 0) fail(StepResult::Status::driver_error, driver_code::no_device, "cuDeviceGetCount", "");
-    for (int ordinal = 0; ordinal < count; ++ordinal) {
-      CUdevice device = 0;
-      std::array<char, 256> name{};
-      int major = 0;
-      int minor = 0;
-      CALL(cuDeviceGet, &device, ordinal);
-      CALL(cuDeviceGetName, name.data(), static_cast<int>(name.size() - 1), device);
-      CALL(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
-      CALL(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
-      devices_.push_back({name.data(), major * 10 + minor});
-    }
+  int count = 0;
+  CALL(cuDeviceGetCount, &count);
+  if (count <= 0) fail(StepResult::Status::driver_error, driver_code::no_device, "cuDeviceGetCount", "");
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    CUdevice device = 0;
+    std::array<char, 256> name{};
+    int major = 0;
+    int minor = 0;
+    CALL(cuDeviceGet, &device, ordinal);
+    CALL(cuDeviceGetName, name.data(), static_cast<int>(name.size() - 1), device);
+    CALL(cuDeviceGetAttribute, &major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+    CALL(cuDeviceGetAttribute, &minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
+    devices_.push_back({name.data(), major * 10 + minor});
+  }
 }
 
 StepResult DriverApi::start() {

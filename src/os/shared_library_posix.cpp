@@ -7,7 +7,8 @@
 
 namespace cudalink {
 
-SharedLibrary::SharedLibrary(const std::string& name) : handle_(dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
+SharedLibrary::SharedLibrary(const std::string& name)
+    : handle_(dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
   if (handle_ == nullptr) throw Error::unreadable(dlerror());
 }
 

@@ -29,7 +29,9 @@ std::optional<Account> current_account() {
 
 unsigned process_id() { return static_cast<unsigned>(getpid()); }
 
-void set_variable(const std::string& name, const std::string& value) { setenv(name.c_str(), value.c_str(), 1); }
+void set_variable(const std::string& name, const std::string& value) {
+  setenv(name.c_str(), value.c_str(), 1);
+}
 
 void unset_variable(const std::string& name) { unsetenv(name.c_str()); }
 

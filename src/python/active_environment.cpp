@@ -28,9 +28,9 @@ std::optional<std::string> behind_shim(const FileSystem& files, const Environmen
   for (const std::string& wanted : pyenv_versions(files, variables, pyenv)) {
     std::string best;
     for (const std::string& name : files.names_in(join_path(pyenv, "versions"))) {
-      if (best != wanted &&
-          (name == wanted || (name.starts_with(wanted + ".") && Version::parse(name) > Version::parse(best))))
-        best = name;
+      const bool is_newer_release =
+          name.starts_with(wanted + ".") && Version::parse(name) > Version::parse(best);
+      if (best != wanted && (name == wanted || is_newer_release)) best = name;
     }
     std::string path = fmt("{}/versions/{}/bin/{}", pyenv, best, command);
     if (!best.empty() && files.is_file(path)) return path;

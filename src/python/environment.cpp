@@ -201,9 +201,9 @@ std::optional<std::string> prefix_around(const FileSystem& files, const std::str
     if (base_name(above).starts_with("python")) above = folder_of(above);
     above = folder_of(above);
     // Debian and Fedora keep the system Python's own packages under /usr/local.
-    if (!is_prefix(files, above) || (base_name(above) == "local" && !files.exists(above + "/bin/python3")))
-      above = base_name(above) == "local" ? folder_of(above) : "";
-    if (!above.empty() && is_prefix(files, above)) return above;
+    if (base_name(above) == "local" && !(is_prefix(files, above) && files.exists(above + "/bin/python3")))
+      above = folder_of(above);
+    if (is_prefix(files, above)) return above;
   }
   return std::nullopt;
 }

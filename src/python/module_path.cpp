@@ -42,7 +42,8 @@ class PathBuilder {
  private:
   std::string standard_library() const {
     const std::string& base = environment_.base_prefix;
-    if (base.empty() || environment_.windows) return base.empty() ? "" : join_path(base, "Lib");
+    if (base.empty()) return "";
+    if (environment_.windows) return join_path(base, "Lib");
     const std::string wide = join_path(base, "lib64/" + environment_.library_folder_name());
     const std::string usual = join_path(base, "lib/" + environment_.library_folder_name());
     return !files_.is_file(usual + "/os.py") && files_.is_file(wide + "/os.py") ? wide : usual;
@@ -124,13 +125,18 @@ class PathBuilder {
       for (const std::string& path : string_literals(line)) add_site(located(path), Origin::base_site);
     } else if (const Strings words = split_items(line, " \t;");
                words.size() > 1 && words[1].contains("editable")) {
-      for (const std::string& code : lines_of(files_, join_path(site, words[1] + ".py"))) {
-        if (!code.starts_with("MAPPING") && !code.contains(".map_module(")) continue;
-        const Strings pairs = string_literals(code);
-        for (std::size_t i = 0; i + 1 < pairs.size(); i += 2) {
-          const std::string path = located(pairs[i + 1]);
-          path_.editable.try_emplace(pairs[i], path.ends_with("/__init__.py") ? folder_of(path) : path);
-        }
+      add_editable_packages(join_path(site, words[1] + ".py"), site);
+    }
+  }
+
+  // An editable install's import hook maps the names of packages to their source folders.
+  void add_editable_packages(const std::string& hook, const std::string& site) {
+    for (const std::string& code : lines_of(files_, hook)) {
+      if (!code.starts_with("MAPPING") && !code.contains(".map_module(")) continue;
+      const Strings pairs = string_literals(code);
+      for (std::size_t i = 0; i + 1 < pairs.size(); i += 2) {
+        const std::string path = locate_written(files_, pairs[i + 1], site);
+        path_.editable.try_emplace(pairs[i], path.ends_with("/__init__.py") ? folder_of(path) : path);
       }
     }
   }

@@ -1,3 +1,5 @@
+// Picks strings and assignments out of Python source, which must not be run.
+
 #include "cudalink/python/source_text.hpp"
 
 #include <algorithm>
@@ -9,6 +11,12 @@ namespace {
 
 bool is_word_letter(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+}
+
+// name = value, "name": value or ("name", value)
+char sign_after_name(bool quoted, bool is_pair) {
+  if (is_pair) return ',';
+  return quoted ? ':' : '=';
 }
 
 }  // namespace
@@ -43,7 +51,7 @@ std::optional<std::string> assigned_text(std::string_view source, std::string_vi
     const bool quoted = (before == '"' || before == '\'') && rest.front() == before;
     // A list of names, such as __all__, looks like a pair too, but has no bracket around each name.
     const bool is_pair = quoted && at >= 2 && source[at - 2] == '(';
-    const std::size_t sign = rest.find(is_pair ? ',' : quoted ? ':' : '=');
+    const std::size_t sign = rest.find(sign_after_name(quoted, is_pair));
     if (sign == std::string_view::npos || (quoted && sign != 1) || (!quoted && before != '\n')) continue;
     const std::string_view value = trim(rest.substr(sign + 1));
     if (value.starts_with("None")) return "";

@@ -1,3 +1,5 @@
+// Puts text from scanned files into Markdown so that it is shown as it is, and never becomes markup.
+
 #include <algorithm>
 
 #include "cudalink/report/markdown.hpp"

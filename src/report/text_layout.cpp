@@ -1,3 +1,5 @@
+// Colours and aligned tables for the terminal.
+
 #include <algorithm>
 
 #include "cudalink/report/text.hpp"

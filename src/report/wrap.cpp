@@ -1,3 +1,5 @@
+// Breaks a paragraph into lines that fit the page.
+
 #include "cudalink/report/wrap.hpp"
 
 namespace cudalink {

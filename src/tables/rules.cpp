@@ -1,3 +1,6 @@
+// Reads the JSON tables, checks each row against its table's columns, and merges a user's rows with the
+// built-in ones.
+
 #include "cudalink/tables/rules.hpp"
 
 #include <algorithm>

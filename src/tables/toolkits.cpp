@@ -1,3 +1,5 @@
+// Converts between driver releases, CUDA releases and PTX versions, and tells which driver a runtime needs.
+
 #include "cudalink/tables/toolkits.hpp"
 
 #include <algorithm>
@@ -113,9 +115,10 @@ bool Toolkits::runs(const Driver& driver, const Version& runtime, DriverPlatform
   if (!oldest || !driver.release || driver.release->part_count() == 1) return true;
   // An earlier branch has this CUDA version only through a compat library, which Windows does not have.
   if (platform == DriverPlatform::posix && driver.release->major_part() < oldest->major_part()) return true;
-  return *driver.release >= *oldest ||
-         (driver.release->part_count() == 2 &&
-          *driver.release == Version(oldest->major_part(), oldest->minor_part()));
+  // Likewise 450.80 stands for 450.80.02.
+  const bool abbreviates_oldest = driver.release->part_count() == 2 &&
+                                  *driver.release == Version(oldest->major_part(), oldest->minor_part());
+  return *driver.release >= *oldest || abbreviates_oldest;
 }
 
 }  // namespace cudalink
