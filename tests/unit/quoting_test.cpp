@@ -47,12 +47,11 @@ TEST_CASE("bash gives a quoted word back") {
                                          "`", "\\", "&",  ";",  "#",    "{",    "}",    "*",
                                          "~", "!",  "\n", "\t", "\x1b", "\x7f", "\xff", "é"};
   Random random(4);
-  Strings words;
+  // Each piece alone too: beside another that needs quotes, one that was overlooked gets them anyway.
+  Strings words(std::begin(pieces), std::end(pieces));
+  for (int round = 0; round < 500; ++round) words.push_back(random.text(pieces, 8));
   Strings quoted;
-  for (int round = 0; round < 500; ++round) {
-    words.push_back(random.text(pieces, 8));
-    quoted.push_back(shell_quote(words.back()));
-  }
+  for (const std::string& word : words) quoted.push_back(shell_quote(word));
   const Strings returned = split_by_bash(join(quoted, " "));
   REQUIRE(returned.size() == words.size());
   for (std::size_t i = 0; i < words.size(); ++i) {
