@@ -1,5 +1,7 @@
 #pragma once
 
+// Tab completion for shells.
+
 #include "help.hpp"
 
 namespace cudalink {

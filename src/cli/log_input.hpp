@@ -1,5 +1,7 @@
 #pragma once
 
+// Where `explain` gets its text.
+
 #include "cudalink/explain/log_reader.hpp"
 
 namespace cudalink {

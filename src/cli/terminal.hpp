@@ -1,5 +1,7 @@
 #pragma once
 
+// How the commands print.
+
 #include "cudalink/report/text.hpp"
 
 namespace cudalink {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The fast first pass over a log, which finds the few places that are worth matching.
+
 #include <cstdint>
 
 #include "cudalink/base/text.hpp"

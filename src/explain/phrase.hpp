@@ -1,5 +1,7 @@
 #pragma once
 
+// The exact second pass over a log, at the places that the first has found.
+
 #include "cudalink/base/text.hpp"
 
 namespace cudalink {

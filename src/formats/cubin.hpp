@@ -1,5 +1,7 @@
 #pragma once
 
+// What a cubin or a PTX text says of itself: its architecture and its kernels.
+
 #include "cudalink/formats/fatbin_reader.hpp"
 
 namespace cudalink {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The reader of macOS programs and libraries.
+
 #include <memory>
 
 #include "cudalink/base/source.hpp"

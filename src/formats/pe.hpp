@@ -1,5 +1,7 @@
 #pragma once
 
+// The reader of Windows programs and DLLs.
+
 #include <memory>
 
 #include "cudalink/base/source.hpp"

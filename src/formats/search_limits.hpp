@@ -1,5 +1,7 @@
 #pragma once
 
+// Bounds the work that one file can cause the simulated loaders.
+
 #include "cudalink/formats/image.hpp"
 
 namespace cudalink {

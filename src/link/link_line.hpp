@@ -1,5 +1,7 @@
 #pragma once
 
+// Gathers one link's inputs, whichever kind of record they come from.
+
 #include <set>
 
 #include "cudalink/link/link_record.hpp"

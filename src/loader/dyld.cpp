@@ -188,8 +188,7 @@ class DyldProcess final : public ForeignProcess {
   std::string key_of(const Library& library) const {
     if (library.is_loaded()) return library.binary->image_for(record_.machine)->soname;
     if (!library.is_missing()) return library.name;
-    // A missing library is remembered so that it is reported once, unless another request could still find
-    // it.
+    // A missing library is remembered, and so reported once, unless another request could still find it.
     const bool may_be_found_later = library.optional || library.name.starts_with(found_by::loader_path);
     return may_be_found_later ? "" : library.name;
   }
@@ -199,8 +198,7 @@ class DyldProcess final : public ForeignProcess {
     return add(std::move(library), key);
   }
 
-  // A library that is not among the files here may still be on the Mac: in dyld's shared cache, or in the
-  // host.
+  // A library that is not here may still be on the Mac: in dyld's shared cache, or in the host program.
   void assume_if_elsewhere(Library& library, const std::vector<Candidate>& paths) const {
     const SystemLibrary& row = system_.row_of(library.name);
     const auto leads_to_cache = [&](const Candidate& candidate) {

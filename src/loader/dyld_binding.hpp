@@ -1,5 +1,7 @@
 #pragma once
 
+// Which symbols of a macOS file would be missing.
+
 #include "cudalink/loader/record.hpp"
 #include "cudalink/tables/rules.hpp"
 

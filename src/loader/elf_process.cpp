@@ -153,8 +153,7 @@ std::size_t ElfProcess::search(const std::string& name, std::size_t needed_by, b
 std::size_t ElfProcess::add(Library library) {
   const std::size_t index = record_.libraries.size();
   library.step = record_.steps.size();
-  // A missing library is remembered so that it is reported once. An optional one must not stop a later
-  // search.
+  // A missing library is remembered, and so reported once. An optional one must not stop a later search.
   if (library.is_loaded() || !library.optional) by_name_.try_emplace(library.name, index);
   if (library.is_loaded()) {
     by_file_[library.binary] = index;

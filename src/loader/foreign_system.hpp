@@ -1,5 +1,7 @@
 #pragma once
 
+// "Foreign" means Windows or macOS: systems whose files are judged from Linux.
+
 #include <map>
 #include <unordered_map>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The built-in settings of the glibc loader that a file would meet.
+
 #include "cudalink/base/version.hpp"
 #include "cudalink/formats/store.hpp"
 

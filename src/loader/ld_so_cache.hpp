@@ -1,5 +1,7 @@
 #pragma once
 
+// The loader's index from library names to paths.
+
 #include <string>
 #include <unordered_map>
 #include <vector>

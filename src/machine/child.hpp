@@ -1,5 +1,7 @@
 #pragma once
 
+// Keeps a driver that hangs or crashes from taking cudalink with it.
+
 #include <chrono>
 #include <functional>
 

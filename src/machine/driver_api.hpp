@@ -1,5 +1,7 @@
 #pragma once
 
+// The steps of the launch test, as calls to the CUDA driver.
+
 #include "child.hpp"
 #include "cudalink/os/shared_library.hpp"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Makes a report fit to post in public.
+
 #include "cudalink/base/text.hpp"
 
 namespace cudalink {

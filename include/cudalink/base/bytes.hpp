@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads numbers and names out of untrusted bytes, where any offset may point past the end.
+
 #include <bit>
 #include <cstdint>
 #include <cstring>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Variables as data, so that --env and --root can give a process others than this one has.
+
 #include <map>
 #include <optional>
 #include <string>

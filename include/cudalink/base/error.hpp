@@ -1,5 +1,7 @@
 #pragma once
 
+// How a failure travels up to the code that reports it.
+
 #include <stdexcept>
 #include <string>
 #include <string_view>

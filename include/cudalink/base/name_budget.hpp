@@ -1,5 +1,7 @@
 #pragma once
 
+// Bounds the memory that the names in one file can take.
+
 #include "cudalink/base/error.hpp"
 #include "cudalink/base/text.hpp"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Lets long work report how far it is without knowing about terminals.
+
 #include <cstdint>
 #include <functional>
 #include <string_view>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Where a section, slice or member lies, for code that does not read it.
+
 #include <cstdint>
 #include <string>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// String helpers that every folder uses. glob_matches is the C library's, and is defined in src/os.
+
 #include <cstdint>
 #include <format>
 #include <optional>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Versions of CUDA, drivers, glibc and Python, which must compare by number and not as text.
+
 #include <compare>
 #include <optional>
 #include <string>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The first step of `explain`: which known errors a log holds.
+
 #include <memory>
 
 #include "cudalink/tables/messages.hpp"

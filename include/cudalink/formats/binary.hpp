@@ -1,5 +1,7 @@
 #pragma once
 
+// What is known of one file once its headers are read, whatever its format.
+
 #include <memory>
 
 #include "cudalink/base/error.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// One spelling of ELF's machine numbers for the reader and the loader.
+
 #include <cstdint>
 #include <string>
 

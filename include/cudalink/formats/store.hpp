@@ -1,5 +1,7 @@
 #pragma once
 
+// The way from a path to a parsed file.
+
 #include <map>
 #include <memory>
 #include <unordered_map>

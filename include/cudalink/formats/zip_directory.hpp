@@ -1,5 +1,7 @@
 #pragma once
 
+// The list of a zip's members, checked before anything is unpacked.
+
 #include <vector>
 
 #include "cudalink/base/source.hpp"

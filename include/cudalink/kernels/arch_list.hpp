@@ -1,5 +1,7 @@
 #pragma once
 
+// The architectures that --require-archs demands of a build.
+
 #include <set>
 
 #include "cudalink/formats/fatbin.hpp"

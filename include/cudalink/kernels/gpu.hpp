@@ -1,5 +1,7 @@
 #pragma once
 
+// The GPUs that device code is judged for.
+
 #include "cudalink/tables/toolkits.hpp"
 
 namespace cudalink {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The folders that ldconfig would put in the loader's cache.
+
 #include "cudalink/base/text.hpp"
 
 namespace cudalink {

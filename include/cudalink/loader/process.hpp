@@ -1,5 +1,7 @@
 #pragma once
 
+// One interface to the simulated loaders of glibc, musl, Windows and macOS.
+
 #include <memory>
 
 #include "cudalink/base/environment.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// Fits prose to the width of a page.
+
 #include "cudalink/base/text.hpp"
 
 namespace cudalink {
