@@ -50,8 +50,9 @@ target_link_libraries(cudalink_core PUBLIC cudalink_warnings
 target_link_libraries(cudalink_core PRIVATE stdc++ supc++)
 set_source_files_properties(src/cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS CUDALINK_VERSION="${PROJECT_VERSION}")
 # Parsing these takes most files longer than their own code does.
-target_precompile_headers(cudalink_core PRIVATE <algorithm> <chrono> <format> <functional> <map> <memory> <optional>
-                          <set> <span> <string> <unordered_map> <variant> <vector>)
+set(standard_headers <algorithm> <chrono> <format> <functional> <map> <memory> <optional> <set> <span> <string>
+                     <unordered_map> <variant> <vector>)
+target_precompile_headers(cudalink_core PRIVATE ${standard_headers})
 
 add_executable(cudalink src/main.cpp)
 target_link_libraries(cudalink PRIVATE cudalink_core)
