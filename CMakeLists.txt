@@ -41,7 +41,7 @@ target_compile_options(cudalink_warnings INTERFACE -Wall -Wextra -Wconversion -W
 include(GeneratedSources)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*/*.cpp)
 add_library(cudalink_core STATIC ${sources} ${generated_sources})
-target_include_directories(cudalink_core PUBLIC include)
+target_include_directories(cudalink_core PUBLIC include ${generated})
 target_include_directories(cudalink_core SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(cudalink_core PUBLIC cudalink_warnings
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json LIEF::LIEF miniz::miniz

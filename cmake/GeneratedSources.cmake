@@ -1,4 +1,5 @@
 # Sets generated_sources: the embedded tables and kernel, and the lists of checks and commands.
+# Also writes the header of rule ids.
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 set(embed ${CMAKE_CURRENT_LIST_DIR}/Embed.cmake)
@@ -25,6 +26,19 @@ endfunction()
 file(GLOB tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rules/*.json)
 embed_files(tables ${tables})
 embed_files(kernel ${probe_ptx} ${generated}/kernel.fatbin)
+
+set(causes ${PROJECT_SOURCE_DIR}/rules/causes.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${causes})
+file(READ ${causes} causes)
+string(JSON rule_count LENGTH "${causes}" rows)
+math(EXPR last_rule "${rule_count} - 1")
+foreach(index RANGE ${last_rule})
+  string(JSON rule GET "${causes}" rows ${index} rule)
+  string(APPEND rule_names "\"${rule}\", ")
+  string(REPLACE "-" "_" rule ${rule})
+  string(APPEND rule_enumerators "${rule}, ")
+endforeach()
+configure_file(${PROJECT_SOURCE_DIR}/cmake/templates/rule_id.hpp.in ${generated}/cudalink/tables/rule_id.hpp @ONLY)
 
 # Each file of the folder defines one function named for it, so adding a check or a command edits no list.
 function(list_functions name folder pattern)

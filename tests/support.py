@@ -6,6 +6,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import comparison
 import pytest
 
 TOP = Path(__file__).resolve().parent.parent
@@ -96,6 +97,8 @@ class Result:
 
 
 def cudalink(*arguments, **options):
+    if other := os.environ.get("CUDALINK_COMPARED"):
+        comparison.record(run, other, CUDALINK, arguments, options)
     return Result(run(CUDALINK, *arguments, check=False, **options))
 
 

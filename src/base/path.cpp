@@ -28,6 +28,14 @@ std::string tidy_path(std::string_view path) {
   return tidy.empty() ? "." : tidy;
 }
 
+std::string fold_dots(std::string_view path) {
+  std::string folded = "/";
+  for (const std::string& component : split(tidy_path(path), "/")) {
+    if (!component.empty()) folded = component == ".." ? folder_of(folded) : join_path(folded, component);
+  }
+  return folded;
+}
+
 bool is_inside(std::string_view path, std::string_view folder) {
   return path.starts_with(folder) &&
          (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');

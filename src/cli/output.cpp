@@ -12,12 +12,14 @@ namespace cudalink {
 
 Strings report_formats() { return {"text", "json", "markdown", "sarif"}; }
 
-void print_report(const Report& report, const std::string& format) {
-  print_problems(report.facts.inputs.problems, format != "text" || report.ignored > 0);
-  print_output(format == "json"       ? report_json(report)
-               : format == "sarif"    ? report_sarif(report, program_version())
-               : format == "markdown" ? report_markdown(report, fmt("cudalink {}", program_version()))
-                                      : report_text(report, terminal_style()));
+void print_report(const Diagnosis& diagnosis, const std::string& format) {
+  const bool hides_findings = diagnosis.ignored > 0 || diagnosis.in_baseline > 0;
+  print_problems(diagnosis.analysis.unexamined.inputs, format != "text" || hides_findings);
+  if (format == "json") return print_output(report_json(diagnosis));
+  if (format == "sarif") return print_output(report_sarif(diagnosis, program_version()));
+  if (format == "markdown")
+    return print_output(report_markdown(diagnosis, fmt("cudalink {}", program_version())));
+  print_output(report_text(diagnosis, terminal_style()));
 }
 
 void print_problems(const std::vector<FileProblem>& problems, bool with_damaged) {
@@ -26,10 +28,9 @@ void print_problems(const std::vector<FileProblem>& problems, bool with_damaged)
   }
 }
 
-int exit_code_of(const Report& report, const Policy& policy) {
-  return report.is_incomplete()          ? exit_code::not_done
-         : policy.fails(report.findings) ? exit_code::failed
-                                         : exit_code::passed;
+int exit_code_of(const Diagnosis& diagnosis, const Policy& policy) {
+  if (diagnosis.analysis.is_incomplete()) return exit_code::not_done;
+  return policy.fails(diagnosis.findings) ? exit_code::failed : exit_code::passed;
 }
 
 }  // namespace cudalink

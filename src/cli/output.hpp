@@ -8,9 +8,9 @@ namespace cudalink {
 
 // The values of --format for a report, the default first.
 Strings report_formats();
-void print_report(const Report& report, const std::string& format);
+void print_report(const Diagnosis& diagnosis, const std::string& format);
 // On standard error. A report in text shows damaged files as findings, so they need not be printed twice.
 void print_problems(const std::vector<FileProblem>& problems, bool with_damaged);
-int exit_code_of(const Report& report, const Policy& policy);
+int exit_code_of(const Diagnosis& diagnosis, const Policy& policy);
 
 }  // namespace cudalink

@@ -36,11 +36,14 @@ void add_target_options(Request& request, std::vector<Option>& options) {
                      "Judge for these GPUs: 8.6, sm_86, a100, \"RTX 5090\", each with an optional @DRIVER",
                      &request.gpus});
   options.push_back({"--driver", "VERSION", "Judge for this driver: 535 or 535.104.05", &request.driver});
-  options.push_back({"--no-launch", "", "Skip the launch test", &request.no_launch});
+  options.push_back({"--no-launch", "",
+                     "Skip the launch test. With --build-dir, --link-record or --require-archs, also leave "
+                     "this machine's GPU and driver out",
+                     &request.no_launch});
   options.push_back(launch_timeout_option(request));
 }
 
-void add_policy_options(Policy& policy, std::vector<Option>& options) {
+void add_policy_options(Policy& policy, std::string& baseline, std::vector<Option>& options) {
   options.push_back({"--fail-on",
                      "",
                      "The least severity that gives exit code 1 (default: error)",
@@ -48,6 +51,8 @@ void add_policy_options(Policy& policy, std::vector<Option>& options) {
                      {"error", "warning", "never"}});
   options.push_back({"--ignore", "RULE[:GLOB]",
                      "Suppress a rule's findings, for all files or those that match", &policy.ignore});
+  options.push_back(
+      {"--baseline", "FILE", "Fail only on findings that this earlier JSON report does not hold", &baseline});
 }
 
 }  // namespace cudalink

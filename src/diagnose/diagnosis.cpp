@@ -4,65 +4,79 @@
 
 #include "cudalink/base/path.hpp"
 #include "cudalink/diagnose/checks.hpp"
+#include "cudalink/diagnose/triage.hpp"
 
 namespace cudalink {
+namespace {
 
-Report::Report(const Facts& facts, const Policy& policy) : facts(facts), findings(run_checks(facts)) {
-  ignored = std::erase_if(findings, [&](const Finding& finding) { return policy.ignores(finding); });
+using Reason = Skipped::Reason;
+
+void note_unknown_target(const Analysis& analysis, std::vector<Skipped>& skipped) {
+  if (!analysis.fit || analysis.fit->kernels.files.empty()) return;
+  const std::vector<Gpu>& gpus = analysis.target().gpus;
+  if (gpus.empty()) {
+    const bool is_left_out = analysis.machine->launch.reason == Launch::Reason::this_machine_left_out;
+    skipped.push_back(
+        {Skipped::Check::kernels, is_left_out ? Reason::this_machine_left_out : Reason::no_gpu_named});
+  }
+  Strings without_driver;
+  for (const Gpu& gpu : gpus) {
+    if (!gpu.driver) add_once(without_driver, gpu.label());
+  }
+  if (without_driver.empty()) return;
+  if (without_driver.size() == gpus.size()) without_driver.clear();
+  skipped.push_back({Skipped::Check::driver, Reason::driver_assumed, "", without_driver});
 }
 
-std::size_t Report::count(Severity severity) const {
+void note_symbols_left_to_host(const Analysis& analysis, std::vector<Skipped>& skipped) {
+  Strings users;
+  for (const UnresolvedSymbols& unresolved : analysis.resolution.unresolved_symbols) {
+    if (unresolved.kind == UnresolvedSymbols::Kind::left_to_host)
+      add_once(users, base_name(unresolved.user_file()));
+  }
+  if (!users.empty()) skipped.push_back({Skipped::Check::symbols, Reason::symbols_left_to_host, "", users});
+}
+
+Cases run_checks(const Analysis& analysis) {
+  Cases cases;
+  for (Check* check : all_checks()) check(analysis, cases);
+  for (Case& found : cases) {
+    const auto owner = analysis.owners.find(found.subject.file);
+    if (found.subject.package.empty() && owner != analysis.owners.end())
+      found.subject.package = owner->second;
+  }
+  return cases;
+}
+
+}  // namespace
+
+std::size_t Diagnosis::count(Severity severity) const {
   return static_cast<std::size_t>(std::ranges::count(findings, severity, &Finding::severity));
 }
 
-bool Report::is_incomplete() const {
-  // A damaged file that was met in a folder is a finding like any other.
-  return std::ranges::any_of(facts.inputs.problems, [&](const FileProblem& problem) {
-    return problem.error.kind() != Error::Kind::damaged || contains(facts.request.paths, problem.file) ||
-           facts.inputs.files.empty();
-  });
+Diagnosis::Verdict Diagnosis::verdict() const {
+  if (count(Severity::error) > 0 || analysis.is_incomplete()) return Verdict::fail;
+  return count(Severity::warning) > 0 ? Verdict::warn : Verdict::pass;
 }
 
-std::string_view Report::verdict() const {
-  return count(Severity::error) > 0 || is_incomplete() ? "fail"
-         : count(Severity::warning) > 0                ? "warn"
-                                                       : "pass";
+std::string_view verdict_name(Diagnosis::Verdict verdict) {
+  constexpr std::string_view names[] = {"pass", "warn", "fail"};
+  return names[static_cast<int>(verdict)];
 }
 
-std::string Report::summary() const {
-  std::string text =
-      fmt("{}, {}", count_of(count(Severity::error), "error"), count_of(count(Severity::warning), "warning"));
-  if (ignored > 0) text += fmt(", {} ignored", ignored);
-  if (!facts.inputs.files.empty()) text += " in " + count_of(facts.file_count(), "file");
-  if (!facts.inputs.problems.empty())
-    text += fmt("; {} could not be inspected", count_of(facts.inputs.problems.size(), "path"));
-  return text;
-}
+Diagnosis diagnose(const Analysis& analysis, const Policy& policy, const Baseline& baseline) {
+  auto [findings, ignored] = triage(run_checks(analysis), policy, analysis.locations);
+  Diagnosis diagnosis{analysis, std::move(findings), ignored};
+  if (!baseline.path.empty())
+    diagnosis.in_baseline =
+        remove_known(baseline, analysis.locations, analysis.file_count(), diagnosis.findings);
 
-Strings Report::unchecked() const {
-  Strings lines;
-  if (!facts.kernels.files.empty()) {
-    Strings without_driver;
-    for (const Gpu& gpu : facts.target.gpus) {
-      if (!gpu.driver) add_once(without_driver, gpu.label());
-    }
-    if (facts.target.gpus.empty())
-      lines.emplace_back("kernel check skipped: there is no GPU to judge for; name some with --gpu");
-    if (!without_driver.empty()) {
-      lines.push_back(
-          fmt("driver check skipped{}: assuming one that is new enough; name it with --driver",
-              without_driver.size() == facts.target.gpus.size() ? "" : " for " + join(without_driver, ", ")));
-    }
-  }
-  Strings leaning;
-  for (const Gap& gap : facts.gaps) {
-    if (gap.kind == Gap::Kind::left_to_host) add_once(leaning, base_name(gap.load->shown(gap.user)));
-  }
-  if (!leaning.empty())
-    lines.push_back(
-        fmt("symbols left to the program that loads them, unchecked: some of {}", join_first(leaning, 3)));
-  std::ranges::copy(facts.unchecked, std::back_inserter(lines));
-  return lines;
+  note_unknown_target(analysis, diagnosis.skipped);
+  note_symbols_left_to_host(analysis, diagnosis.skipped);
+  std::ranges::copy(analysis.unexamined.skipped, std::back_inserter(diagnosis.skipped));
+  if (!baseline.summaries.empty())
+    diagnosis.skipped.push_back({Skipped::Check::options, Reason::baseline_lacks_subjects, baseline.path});
+  return diagnosis;
 }
 
 }  // namespace cudalink

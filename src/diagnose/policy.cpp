@@ -2,10 +2,7 @@
 
 #include <algorithm>
 
-#include "cudalink/base/error.hpp"
-#include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
-#include "cudalink/os/files.hpp"
 #include "cudalink/tables/causes.hpp"
 
 namespace cudalink {
@@ -29,26 +26,27 @@ void Policy::validate(const Rules& rules) const {
     for (const std::string& id : ids) {
       if (contains(known, id)) continue;
       const Strings similar = similar_words(id, known);
-      throw Error::usage(fmt(
-          "--ignore: there is no rule \"{}\"; {}", id,
-          similar.empty() ? "the rules are " + join(known, ", ") : fmt("did you mean {}?", similar.front())));
+      throw Error::of_option("--ignore", fmt(": there is no rule \"{}\"; {}", id,
+                                             similar.empty() ? "the rules are " + join(known, ", ")
+                                                             : fmt("did you mean {}?", similar.front())));
     }
   }
 }
 
-bool Policy::ignores(const Finding& finding) const {
+bool Policy::ignores(const Case& found, const Locations& locations) const {
+  const std::string& file = found.subject.file;
   return std::ranges::any_of(ignore, [&](const std::string& item) {
     const auto [ids, glob] = parse_ignore(item);
-    return contains(ids, finding.rule) &&
-           (glob_matches(glob, base_name(finding.file)) || glob_matches(glob, finding.file) ||
-            glob_matches(absolute_path(glob), absolute_path(finding.file)));
+    if (!contains(ids, rule_name(found.rule))) return false;
+    return glob_matches(glob, base_name(file)) || glob_matches(glob, file) ||
+           glob_matches(locations.absolute(glob), locations.absolute(file));
   });
 }
 
 bool Policy::fails(const Findings& findings) const {
   const Severity least = fail_on == "warning" ? Severity::warning : Severity::error;
   return fail_on != "never" &&
-         std::ranges::any_of(findings, [&](const Finding& finding) { return finding.severity >= least; });
+         std::ranges::any_of(findings, [&](const Finding& finding) { return finding.severity() >= least; });
 }
 
 }  // namespace cudalink

@@ -5,21 +5,6 @@
 namespace cudalink {
 namespace {
 
-// An error's own words stand in for those of its first cause.
-void describe(Suspect& suspect) {
-  Strings reasons;
-  Strings fixes;
-  for (const Sighting& sighting : suspect.sightings) {
-    const KnownError& error = *sighting.error;
-    if (error.causes.front() != suspect.cause->rule) continue;
-    if (!error.why.empty()) add_once(reasons, error.why);
-    for (const std::string& fix : error.fixes.empty() ? suspect.cause->fixes : error.fixes)
-      add_once(fixes, fix);
-  }
-  suspect.message = reasons.empty() ? suspect.cause->summary : join(reasons, " ");
-  suspect.fixes = fixes_from(fixes.empty() ? suspect.cause->fixes : fixes);
-}
-
 // Each error gives a whole vote to its first cause, half of one to its second, and so on.
 double votes_for(const Suspect& suspect) {
   double votes = 0;
@@ -32,21 +17,12 @@ double votes_for(const Suspect& suspect) {
 
 }  // namespace
 
-std::vector<Fix> fixes_from(const Strings& written) {
-  std::vector<Fix> fixes;
-  for (const std::string& fix : written) {
-    const auto colon = fix.ends_with('`') ? fix.rfind(": `") : std::string::npos;
-    fixes.push_back({fix.substr(0, colon),
-                     colon == std::string::npos ? "" : fix.substr(colon + 3, fix.size() - colon - 4)});
-  }
-  return fixes;
+std::optional<bool> Suspect::confirmed() const {
+  if (verdict != Verdict::confirmed && verdict != Verdict::ruled_out) return std::nullopt;
+  return verdict == Verdict::confirmed;
 }
 
-Explanation explain_rule(const Cause& cause) {
-  Explanation explanation;
-  describe(explanation.suspects.emplace_back(&cause));
-  return explanation;
-}
+Explanation explain_rule(const Cause& cause) { return {.suspects = {{&cause}}}; }
 
 Explanation explain_sightings(const Rules& rules, std::vector<Sighting> sightings) {
   std::vector<Suspect> suspects;
@@ -57,7 +33,6 @@ Explanation explain_sightings(const Rules& rules, std::vector<Sighting> sighting
       (known == suspects.end() ? suspects.emplace_back(cause) : *known).sightings.push_back(sighting);
     }
   }
-  std::ranges::for_each(suspects, describe);
   std::ranges::stable_sort(suspects, std::greater(), votes_for);
   return {std::move(sightings), std::move(suspects)};
 }

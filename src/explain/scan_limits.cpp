@@ -4,74 +4,79 @@
 
 #include <algorithm>
 
-#include "cudalink/python/inventory.hpp"
-
 namespace cudalink {
 namespace {
 
-// Why the scan could not check a need of rules/causes.json; empty if it could.
-std::string_view obstacle(const Facts& facts, const std::string& need) {
-  const auto unless = [](bool is_met, std::string_view reason) { return is_met ? "" : reason; };
-  const Target& target = facts.target;
-  if (need == "framework")
-    return unless(facts.python || !facts.backends.empty(),
-                  "nothing that was scanned loads a framework that cudalink knows");
-  if (need == "extensions" && facts.python) {
-    const auto imports = [](const Framework* each) {
-      return !each->imports.process || each->imports.succeeded();
-    };
-    return unless(std::ranges::all_of(facts.python->frameworks, imports),
-                  "a framework cannot be imported, so its extensions were not checked");
+using Kind = ScanLimit::Kind;
+
+std::optional<Kind> unless(bool is_met, Kind limit) { return is_met ? std::nullopt : std::optional(limit); }
+
+std::optional<Kind> limit_on_extensions(const Analysis& analysis) {
+  if (!analysis.python) {
+    const auto is_extension = [](const Load& load) { return load.extension != nullptr; };
+    return unless(std::ranges::any_of(analysis.loads, is_extension), Kind::no_environment);
   }
-  if (need == "extensions" &&
-      std::ranges::any_of(facts.loads, [](const Load& load) { return load.extension != nullptr; }))
-    return "";
-  if (need == "environment" || need == "extensions" || need == "release")
-    return unless(facts.python != nullptr, "give --scan the Python environment");
-  if (need == "gpu" && facts.kernels.files.empty()) return "nothing that was scanned holds or loads a kernel";
-  if (need == "gpu") return unless(!target.gpus.empty(), "there is no GPU to judge for; name one with --gpu");
-  if (need == "driver") {
-    return unless(
-        target.driver || std::ranges::any_of(target.gpus, [](const Gpu& gpu) { return !!gpu.driver; }),
-        "the driver's version is not known; name it with --driver");
+  const auto imports = [](const Framework* each) {
+    return each->import_record == nullptr || each->import_succeeds;
+  };
+  return unless(std::ranges::all_of(analysis.python->frameworks, imports), Kind::framework_broken);
+}
+
+std::optional<Kind> limit_on(const Analysis& analysis, Need need) {
+  const auto& [stack, launch, target] = *analysis.machine;
+  const auto has_driver = [](const Gpu& gpu) { return gpu.driver.has_value(); };
+  switch (need) {
+    case Need::framework:
+      return unless(analysis.python || !analysis.links->backends.empty(), Kind::no_framework);
+    case Need::extensions: return limit_on_extensions(analysis);
+    case Need::environment:
+    case Need::release: return unless(analysis.python.has_value(), Kind::no_environment);
+    case Need::gpu:
+      if (analysis.fit->kernels.files.empty()) return Kind::no_kernels;
+      return unless(!target.gpus.empty(), Kind::no_gpu);
+    case Need::driver:
+      return unless(target.driver || std::ranges::any_of(target.gpus, has_driver), Kind::no_driver);
+    case Need::machine: return unless(launch.probe && !target.described, Kind::driver_not_asked);
+    case Need::launch: return unless(launch.status == Launch::Status::passed, Kind::no_launch);
+    case Need::build: return Kind::needs_required_archs;
+    default: return Kind::not_in_files;
   }
-  if (need == "machine")
-    return unless(facts.launch.probe && !target.described, "this machine's driver was not asked");
-  if (need == "launch")
-    return unless(facts.launch.status == Launch::Status::passed, "no test kernel ran on this machine");
-  if (need == "build") return "`cudalink scan --require-archs` checks it";
-  return "built files do not show it";
 }
 
 }  // namespace
 
-Strings scan_limits(const Facts& facts, const Suspect& suspect) {
-  Strings limits;
-  for (const std::string& need : suspect.cause->needs) {
-    if (const std::string_view reason = obstacle(facts, need); !reason.empty()) limits.emplace_back(reason);
+std::vector<ScanLimit> scan_limits(const Analysis& analysis, const Suspect& suspect) {
+  std::vector<ScanLimit> limits;
+  const auto add = [&](const ScanLimit& limit) {
+    if (!std::ranges::contains(limits, limit)) limits.push_back(limit);
+  };
+  for (const Need need : suspect.cause->needs) {
+    if (const auto limit = limit_on(analysis, need)) add({*limit});
   }
   for (const Sighting& sighting : suspect.sightings) {
     const KnownError& error = *sighting.error;
-    if (contains(suspect.cause->needs, "release") && !error.by_release)
-      add_once(limits, "no table says which releases have it");
+    if (suspect.cause->has(Need::release) && !error.by_release) add({Kind::releases_unknown});
     const auto prints_it = [&](const Framework* each) { return each->row->name == error.framework; };
-    if (facts.python && !error.framework.empty() && std::ranges::none_of(facts.python->frameworks, prints_it))
-      add_once(limits, fmt("this environment has no {}", error.framework));
+    if (analysis.python && !error.framework.empty() &&
+        std::ranges::none_of(analysis.python->frameworks, prints_it))
+      add({Kind::framework_absent, error.framework});
   }
   return limits;
 }
 
 void fit_request(const Explanation& explanation, Request& request) {
-  const auto any_needs = [&](const std::string& need) {
+  const auto any_needs = [&](Need need) {
     return std::ranges::any_of(explanation.suspects,
-                               [&](const Suspect& suspect) { return contains(suspect.cause->needs, need); });
+                               [&](const Suspect& suspect) { return suspect.cause->has(need); });
   };
-  const auto rule_of = [](const Suspect& suspect) { return suspect.cause->rule; };
-  request.require_cuda =
-      any_needs("framework") || std::ranges::contains(explanation.suspects, "no-device-code", rule_of);
-  request.needs_gpu = any_needs("machine") || any_needs("launch") ||
-                      std::ranges::contains(explanation.suspects, "driver-is-stub", rule_of);
-  request.no_launch = request.no_launch || !(request.needs_gpu || any_needs("gpu") || any_needs("driver"));
+  const auto suspects = [&](RuleId rule) {
+    return std::ranges::any_of(explanation.suspects,
+                               [&](const Suspect& suspect) { return suspect.cause->is(rule); });
+  };
+  request.require_cuda = any_needs(Need::framework) || suspects(RuleId::no_device_code);
+  request.needs_gpu = any_needs(Need::machine) || any_needs(Need::launch) || suspects(RuleId::driver_is_stub);
+  request.no_launch =
+      request.no_launch || !(request.needs_gpu || any_needs(Need::gpu) || any_needs(Need::driver));
   // An environment is judged as doctor judges it.
   if (request.paths.empty()) {
     request.require_cuda = false;

@@ -4,7 +4,7 @@
 
 namespace cudalink {
 
-// Why the scan's silence does not rule the suspect out. Empty if every check that it needs has run.
-Strings scan_limits(const Facts& facts, const Suspect& suspect);
+// Empty if every check that the suspect needs has run.
+std::vector<ScanLimit> scan_limits(const Analysis& analysis, const Suspect& suspect);
 
 }  // namespace cudalink

@@ -3,21 +3,26 @@
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"
-#include "cudalink/python/inventory.hpp"
 #include "scan_limits.hpp"
 #include "scanned_names.hpp"
 
 namespace cudalink {
 namespace {
 
-using FindingList = std::vector<const Finding*>;
+using Verdict = Suspect::Verdict;
+
+bool is_about_a_name(const Cause& cause) {
+  using enum RuleId;
+  constexpr RuleId rules[] = {library_not_found,         library_unloadable,       library_shadowed,
+                              symbol_not_found,          symbol_version_not_found, cxx_abi_mismatch,
+                              framework_version_mismatch};
+  return std::ranges::any_of(rules, [&](RuleId rule) { return cause.is(rule); });
+}
 
 // The libraries, symbols and versions that the errors call missing. Empty if any finding of the rule would
 // do.
 Strings missing_names(const Suspect& suspect) {
-  if (!any_glob_matches({"library-*", "symbol-*", "cxx-abi-mismatch", "framework-version-mismatch"},
-                        suspect.cause->rule))
-    return {};
+  if (!is_about_a_name(*suspect.cause)) return {};
   Strings names;
   for (const Sighting& sighting : suspect.sightings) {
     if (!sighting.error->names_missing || sighting.subjects.empty()) return {};
@@ -26,28 +31,31 @@ Strings missing_names(const Suspect& suspect) {
   return names;
 }
 
-// Whether the finding quotes the error, as what the program will print.
+// Whether the finding is about a defect whose table row gives this very error.
 bool foretells(const Finding& finding, const KnownError& error) {
   const std::vector errors{error};
   LogReader reader(errors);
-  for (const Evidence& evidence : finding.evidence) reader.feed(evidence.text + "\n");
+  for (const ReleaseHasDefect* problem : finding.problems<ReleaseHasDefect>())
+    reader.feed(problem->defect->error + "\n");
   return !reader.finish().empty();
 }
 
+// In an environment, a finding on one package does not explain another package's error.
+bool is_of_same_package(const PythonStack& python, const Finding& finding, const KnownError& error) {
+  const bool is_of_extension = finding.rule() == RuleId::framework_version_mismatch;
+  if (is_of_extension && !lower_case(finding.lead().subject.package).contains(error.package)) return false;
+  return error.framework.empty() || std::ranges::none_of(python.frameworks, [&](const Framework* other) {
+           return other->row->name != error.framework && is_inside(finding.file(), other->folder());
+         });
+}
+
 // Whether a finding of the right rule is also about what the errors are about.
-bool bears_on(const Facts& facts, const Finding& finding, const Suspect& suspect) {
+bool bears_on(const Analysis& analysis, const Finding& finding, const Suspect& suspect) {
   const auto fits = [&](const Sighting& sighting) {
-    const KnownError& error = *sighting.error;
-    if (contains(suspect.cause->needs, "release")) return foretells(finding, error);
-    if (facts.python && finding.rule == "framework-version-mismatch" &&
-        !lower_case(finding.message).contains(error.package))
-      return false;
-    return !facts.python || error.framework.empty() ||
-           std::ranges::none_of(facts.python->frameworks, [&](const Framework* other) {
-             return other->row->name != error.framework && is_inside(finding.file, other->folder());
-           });
+    if (suspect.cause->has(Need::release)) return foretells(finding, *sighting.error);
+    return !analysis.python || is_of_same_package(*analysis.python, finding, *sighting.error);
   };
-  const auto is_subject = [&](const std::string& name) { return is_about(facts, finding, name); };
+  const auto is_subject = [&](const std::string& name) { return is_about(analysis, finding, name); };
   const Strings names = missing_names(suspect);
   return (suspect.sightings.empty() || std::ranges::any_of(suspect.sightings, fits)) &&
          (names.empty() || std::ranges::any_of(names, is_subject));
@@ -55,105 +63,101 @@ bool bears_on(const Facts& facts, const Finding& finding, const Suspect& suspect
 
 // A note or a guess becomes a proof when the error is the very one that it expects.
 bool proves(const Finding& finding, const Suspect& suspect) {
-  if (contains(suspect.cause->needs, "release")) return true;
-  const bool is_guess = finding.severity == Severity::warning && finding.confidence == Confidence::inferred;
-  if (finding.severity != Severity::note && (!is_guess || !missing_names(suspect).empty())) return true;
-  return finding.rule == "cpu-only-build" && std::ranges::any_of(suspect.sightings, [](const Sighting& each) {
-           return !each.error->framework.empty();
-         });
+  if (suspect.cause->has(Need::release)) return true;
+  const bool is_guess =
+      finding.severity() == Severity::warning && finding.confidence() == Confidence::inferred;
+  if (finding.severity() != Severity::note && (!is_guess || !missing_names(suspect).empty())) return true;
+  const auto is_a_frameworks = [](const Sighting& each) { return !each.error->framework.empty(); };
+  return finding.rule() == RuleId::cpu_only_build && std::ranges::any_of(suspect.sightings, is_a_frameworks);
 }
 
-void confirm(Suspect& suspect, const FindingList& findings) {
-  const Finding& first = *findings.front();
-  suspect.confirmed = true;
-  suspect.message = first.message;
-  suspect.evidence = first.evidence;
-  suspect.fixes = first.fixes;
-  for (const Finding* finding : findings) {
-    if (finding != &first) suspect.evidence.push_back({"also", finding->message});
-  }
+bool supersedes(const Finding& finding, const Cause& cause) {
+  return std::ranges::any_of(finding.cases, [&](const Case& found) {
+    return std::ranges::any_of(found.supersedes,
+                               [&](const Superseded& general) { return cause.is(general.rule); });
+  });
 }
 
-// Advice for a cause that is not there misleads: a CPU-only build needs no link flag.
-void set_aside(Suspect& suspect, std::optional<bool> confirmed, const std::string& reason) {
-  suspect.confirmed = confirmed;
-  suspect.message = suspect.cause->summary;
-  suspect.evidence = {{confirmed ? "because" : "see", reason}};
-  suspect.fixes.clear();
-}
-
-void weigh_silence(Suspect& suspect, const Report& report) {
-  Strings limits = scan_limits(report.facts, suspect);
-  Strings uses;
+void weigh_silence(Suspect& suspect, const Analysis& analysis) {
+  suspect.limits = scan_limits(analysis, suspect);
   for (const std::string& name : missing_names(suspect)) {
-    const auto use = describe_use(report.facts, name);
-    (use ? uses : limits)
-        .push_back(use.value_or(fmt("nothing that was scanned asks for {}", demangle(name))));
+    if (const auto use = find_use(analysis, name)) {
+      suspect.uses.push_back(*use);
+    } else {
+      suspect.limits.push_back({ScanLimit::Kind::name_unused, name});
+    }
   }
-  if (limits.empty() && report.is_incomplete()) limits.emplace_back("the scan is incomplete");
-  for (const std::string& limit : limits) suspect.evidence.push_back({"cannot tell", limit});
-  if (!limits.empty()) return;
-  set_aside(suspect, false,
-            contains(suspect.cause->needs, "release") ? "the installed release does not have this defect"
-            : uses.empty() ? "the scan found no sign of it"
-                           : join_first(uses, 2) + ", and the scan found no sign of this cause");
+  if (suspect.limits.empty() && analysis.is_incomplete())
+    suspect.limits.push_back({ScanLimit::Kind::incomplete});
+  suspect.verdict = suspect.limits.empty() ? Verdict::ruled_out : Verdict::open;
 }
 
-// Returns the findings that explain the suspect's errors: its own, or those of a deeper cause.
-FindingList weigh_suspect(Suspect& suspect, const Report& report) {
-  FindingList proofs;
+void weigh_suspect(Suspect& suspect, const Diagnosis& scan) {
+  std::vector<const Finding*> proofs;
   const Finding* hint = nullptr;
   const Finding* deeper = nullptr;
-  for (const Finding& finding : report.findings) {
-    const bool is_own = finding.rule == suspect.cause->rule;
-    const bool stands_in =
-        std::ranges::contains(finding.replaces, suspect.cause->rule, &Finding::Other::rule);
-    if (!(is_own || stands_in) || !bears_on(report.facts, finding, suspect)) continue;
+  for (const Finding& finding : scan.findings) {
+    const bool is_own = suspect.cause->is(finding.rule());
+    if (!(is_own || supersedes(finding, *suspect.cause)) || !bears_on(scan.analysis, finding, suspect))
+      continue;
     if (!is_own) {
-      if (deeper == nullptr && finding.severity == Severity::error) deeper = &finding;
+      if (deeper == nullptr && finding.severity() == Severity::error) deeper = &finding;
     } else if (proves(finding, suspect)) {
       proofs.push_back(&finding);
     } else {
       hint = &finding;
     }
   }
+
   if (!proofs.empty()) {
-    confirm(suspect, proofs);
+    suspect.verdict = Verdict::confirmed;
+    suspect.findings = proofs;
   } else if (deeper != nullptr) {
-    set_aside(suspect, std::nullopt, deeper->rule + ", the more exact cause");
-    proofs.push_back(deeper);
+    suspect.verdict = Verdict::superseded;
+    suspect.findings = {deeper};
   } else if (hint != nullptr) {
-    suspect.evidence.push_back({"cannot tell", hint->message});
+    suspect.verdict = Verdict::hinted;
+    suspect.findings = {hint};
   } else {
-    weigh_silence(suspect, report);
+    weigh_silence(suspect, scan.analysis);
   }
-  return proofs;
+}
+
+// A more exact cause is confirmed, whether or not the errors made it a suspect.
+void confirm(std::vector<Suspect>& suspects, const Cause* cause, const Finding& finding) {
+  const auto known = std::ranges::find(suspects, cause, &Suspect::cause);
+  Suspect& suspect = known == suspects.end() ? suspects.emplace_back(cause) : *known;
+  if (suspect.verdict == Verdict::confirmed) return;
+  suspect.verdict = Verdict::confirmed;
+  suspect.findings = {&finding};
+}
+
+int rank_of(const Suspect& suspect) {
+  if (suspect.verdict == Verdict::confirmed) return 0;
+  return suspect.verdict == Verdict::ruled_out ? 2 : 1;
 }
 
 }  // namespace
 
-void weigh(Explanation& explanation, const Rules& rules, const Report& report) {
-  explanation.scanned = true;
-  explanation.problems = report.facts.inputs.problems;
-  std::vector<Suspect>& suspects = explanation.suspects;
-  FindingList explaining;
-  for (Suspect& suspect : suspects)
-    std::ranges::copy(weigh_suspect(suspect, report), std::back_inserter(explaining));
-  for (const Finding& finding : report.findings) {
+void weigh(Explanation& explanation, const Rules& rules, const Diagnosis& scan) {
+  explanation.scan = &scan;
+  std::vector<const Finding*> explaining;
+  for (Suspect& suspect : explanation.suspects) {
+    weigh_suspect(suspect, scan);
+    if (suspect.verdict != Verdict::hinted)
+      std::ranges::copy(suspect.findings, std::back_inserter(explaining));
+  }
+  for (const Finding& finding : scan.findings) {
+    // The error does not say that each scanned file is meant to hold kernels.
+    const bool is_of_own_demand =
+        finding.rule() == RuleId::no_device_code && scan.analysis.request.require_cuda;
     if (std::ranges::contains(explaining, &finding)) {
-      const Cause* cause = find_cause(rules, finding.rule);
-      const auto known = std::ranges::find(suspects, cause, &Suspect::cause);
-      Suspect& suspect = known == suspects.end() ? suspects.emplace_back(cause) : *known;
-      if (suspect.confirmed != true) confirm(suspect, {&finding});
-    } else if (finding.severity == Severity::error &&
-               // The error does not say that each scanned file is meant to hold kernels.
-               (finding.rule != "no-device-code" || !report.facts.request.require_cuda)) {
+      confirm(explanation.suspects, find_cause(rules, rule_name(finding.rule())), finding);
+    } else if (finding.severity() == Severity::error && !is_of_own_demand) {
       explanation.other_findings.push_back(finding);
     }
   }
-  std::ranges::stable_sort(suspects, {}, [](const Suspect& suspect) {
-    return !suspect.confirmed ? 1 : *suspect.confirmed ? 0 : 2;
-  });
+  std::ranges::stable_sort(explanation.suspects, {}, rank_of);
 }
 
 }  // namespace cudalink

@@ -1,7 +1,5 @@
 #include "build_archs.hpp"
 
-#include <algorithm>
-
 #include "cudalink/base/path.hpp"
 
 namespace cudalink {
@@ -10,6 +8,11 @@ namespace {
 struct Forms {
   bool sass = false;
   bool ptx = false;
+
+  const char* cmake_suffix() const {
+    if (!ptx) return "-real";
+    return sass ? "" : "-virtual";
+  }
 };
 
 // The toolkits that can compile for all of some architectures.
@@ -34,43 +37,33 @@ struct ToolkitRange {
   }
 };
 
-const Layout* framework_used_by(const Facts& facts, const KernelFile& file) {
-  const Layout* layout = framework_of_part(facts.rules, file.path);
-  for (const Dependency& dependency : file.code.binary().image().dependencies) {
-    if (layout == nullptr) layout = framework_of_part(facts.rules, dependency.name);
+// That of the framework which the file belongs to or links. Empty if there is none.
+std::string arch_variable_for(const Rules& rules, const KernelFile& file) {
+  const Layout* layout = framework_of_part(rules, file.path);
+  for (const Dependency& dependency : file.binary->image().dependencies) {
+    if (layout == nullptr) layout = framework_of_part(rules, dependency.name);
   }
-  for (const Layout& other : facts.rules.all<Layout>()) {
-    if (layout != nullptr && other.framework == layout->framework && !other.arch_variable.empty())
-      return &other;
-  }
-  return nullptr;
+  return layout == nullptr ? "" : arch_variable_of(rules, layout->framework);
 }
 
 }  // namespace
 
-std::string describe_images(const Fatbin& fatbin) {
-  std::vector<DeviceImage> images = fatbin.images;
-  std::ranges::sort(images, {}, [](const DeviceImage& image) { return std::pair(image.kind, image.arch); });
-  Strings names;
-  for (const DeviceImage& image : images) add_once(names, image.name());
-  return join(names, ", ");
-}
-
-std::vector<Fix> fixes_by_rebuilding(const Facts& facts, const KernelFile& file, const Fatbin& fatbin,
-                                     const std::set<Arch>& sass, const std::set<Arch>& ptx) {
-  const Toolkits& toolkits = facts.context.toolkits;
+Fixes fixes_by_rebuilding(const Analysis& analysis, const KernelFile& file, const Fatbin& fatbin,
+                          const std::set<Arch>& sass, const std::set<Arch>& ptx) {
   std::map<Arch, Forms> archs;
   for (const Arch& arch : sass) archs[arch].sass = true;
   for (const Arch& arch : ptx) archs[arch].ptx = true;
+
   ToolkitRange range;
-  Strings gencodes;
+  Arguments gencodes;
   for (const auto& [arch, forms] : archs) {
-    if (const Architecture* known = toolkits.architecture(arch.sm)) range.narrow(*known);
-    if (forms.sass) gencodes.push_back(fmt("-gencode arch=compute_{0},code=sm_{0}", arch.name()));
-    if (forms.ptx) gencodes.push_back(fmt("-gencode arch=compute_{0},code=compute_{0}", arch.name()));
+    if (const Architecture* known = analysis.toolkits.architecture(arch.sm)) range.narrow(*known);
+    if (forms.sass) append(gencodes, {"-gencode", fmt("arch=compute_{0},code=sm_{0}", arch.name())});
+    if (forms.ptx) append(gencodes, {"-gencode", fmt("arch=compute_{0},code=compute_{0}", arch.name())});
   }
+  // The lists replace the old ones, so they keep what the file has, as far as one toolkit can build it all.
   for (const DeviceImage& image : fatbin.images) {
-    const Architecture* known = toolkits.architecture(image.arch.sm);
+    const Architecture* known = analysis.toolkits.architecture(image.arch.sm);
     if (known == nullptr || !range.admits(*known)) continue;
     range.narrow(*known);
     if (image.kind == DeviceImage::Kind::sass) archs[image.arch].sass = true;
@@ -80,35 +73,17 @@ std::vector<Fix> fixes_by_rebuilding(const Facts& facts, const KernelFile& file,
   Strings cmake;
   for (const auto& [arch, forms] : archs) {
     dotted.push_back(arch.dotted() + (forms.ptx ? "+PTX" : ""));
-    cmake.push_back(arch.name() + (!forms.ptx ? "-real" : !forms.sass ? "-virtual" : ""));
+    cmake.push_back(arch.name() + forms.cmake_suffix());
   }
-  std::vector<Fix> fixes;
+
+  Fixes fixes;
   const std::string rebuild = fmt("rebuild {}{}", base_name(file.shown), range.describe());
-  if (const Layout* layout = framework_used_by(facts, file)) {
-    fixes.push_back({rebuild + " after", fmt("export {}={}", shell_quote(layout->arch_variable),
-                                             shell_quote(join(dotted, ";")))});
-  }
-  fixes.push_back({(fixes.empty() ? rebuild + "; " : "") + "in CMake, configure with",
-                   "-DCMAKE_CUDA_ARCHITECTURES=" + shell_quote(join(cmake, ";"))});
-  fixes.push_back({"add to nvcc's flags", join(gencodes, " ")});
+  if (const std::string variable = arch_variable_for(analysis.rules, file); !variable.empty())
+    fixes.push_back(in_shell(rebuild + " after", Changes::build, {SetVariable{variable, join(dotted, ";")}}));
+  fixes.push_back(with_flags((fixes.empty() ? rebuild + "; " : "") + "in CMake, configure with",
+                             {Argument("-DCMAKE_CUDA_ARCHITECTURES=", join(cmake, ";"))}));
+  fixes.push_back(with_flags("add to nvcc's flags", gencodes));
   return fixes;
-}
-
-std::optional<Version> driver_to_install(const Facts& facts, const Gpu& gpu,
-                                         const std::optional<Version>& needed) {
-  const Target& target = facts.target;
-  if (!needed || target.lowest_drivers.empty()) return needed;
-  const auto& lowest = target.lowest_drivers[static_cast<std::size_t>(&gpu - target.gpus.data())].driver;
-  return lowest ? std::max(needed, lowest->release) : needed;
-}
-
-std::string old_driver_cause(const Driver& driver, const std::optional<Version>& to_install) {
-  return driver.label() + to_install.value_or(Version()).text();
-}
-
-Fix fix_by_newer_driver(const std::optional<Version>& driver) {
-  return {driver ? fmt("install NVIDIA driver {} or later", driver->text())
-                 : "install the newest NVIDIA driver"};
 }
 
 }  // namespace cudalink

@@ -1,132 +1,88 @@
-// Picks the build of a framework, or of its extension, that fits the target.
+#include "framework_builds.hpp"
 
-#include <algorithm>
-
-#include "installer.hpp"
+#include "build_choice.hpp"
+#include "cudalink/base/package_name.hpp"
+#include "cudalink/tables/pytorch.hpp"
 
 namespace cudalink {
 namespace {
 
 using Mode = Installer::Mode;
 
-DriverPlatform platform_of(const Framework& framework) {
-  return framework.host->format == FileType::pe ? DriverPlatform::windows : DriverPlatform::posix;
+// A framework's own package index.
+struct Index {
+  std::string name;  // empty for PyPI
+  bool is_pytorchs = false;
+};
+
+Index index_of(const Framework& framework, const FrameworkBuild& build) {
+  if (is_on_pypi(framework, build)) return {};
+  return {build.index, pytorch::is(*framework.row)};
 }
 
-// The first CUDA release whose code runs on the GPU: that of its family's first member.
-Version first_cuda_for(const Toolkits& toolkits, const Gpu& gpu) {
-  const Architecture* family = toolkits.architecture(gpu.sm / 10 * 10);
-  if (family == nullptr) family = toolkits.architecture(gpu.sm);
-  return family == nullptr ? Version() : family->first_cuda;
+Fixes fixes_from_index(const Installer& installer, const std::string& description, const Steps& before,
+                       const Index& index, const Strings& requirements, Mode mode) {
+  Fix plain = installer.fix(description, joined(before, {installer.install(requirements, mode)}));
+  if (index.name.empty()) return {plain};
+  plain.obstacle = Fix::Obstacle::unknown_index;
+  plain.about = index.name;
+  if (!index.is_pytorchs) return {plain};
+
+  const Steps with_uv = joined(
+      before, installer.install_with_uv(joined({pytorch::uv_index_option(index.name)}, requirements), mode));
+  if (installer.is_uv()) return {installer.fix(description, with_uv)};
+  return {plain, installer.fix("let uv find that index", with_uv)};
 }
 
-bool fits_target(const Facts& facts, const Framework& framework, const FrameworkBuild& build) {
-  if (build.linux_only && framework.host->format != FileType::elf) return false;
-  if (!build.cuda) return true;
-  const Toolkits& toolkits = facts.context.toolkits;
-  const auto runs_on = [&](const std::optional<Driver>& driver) {
-    return !driver || toolkits.runs(*driver, *build.cuda, platform_of(framework));
-  };
-  return runs_on(facts.target.driver) && std::ranges::all_of(facts.target.gpus, [&](const Gpu& gpu) {
-           const Architecture* known = toolkits.architecture(gpu.sm);
-           const Version first = first_cuda_for(toolkits, gpu);
-           const bool is_new_enough = build.cuda->part_count() == 1
-                                          ? build.cuda->major_part() >= first.major_part()
-                                          : *build.cuda >= first;
-           return runs_on(gpu.driver) && is_new_enough &&
-                  (!build.oldest_gpu || gpu.sm >= sm_of(*build.oldest_gpu)) &&
-                  (known == nullptr || !known->last_cuda || *build.cuda <= *known->last_cuda);
-         });
+bool is_released_with_framework(const Extension& extension) {
+  return extension.row != nullptr && extension.row->released_with_framework;
 }
 
-bool has_release(const FrameworkBuild& build, const std::optional<Version>& release) {
-  if (!release) return !build.first_release;
-  const Version series(release->major_part(), release->minor_part());
-  return series >= build.first_release && (!build.last_release || series <= *build.last_release);
-}
-
-// The first that has the installed release, or else the one that goes on for longest.
-const FrameworkBuild* choose_build(const Facts& facts, const Framework& framework,
-                                   const std::optional<Version>& kept, const std::optional<Version>& oldest) {
-  const auto rank = [&](const FrameworkBuild& build) {
-    const bool same_major =
-        build.cuda && framework.cuda && build.cuda->major_part() == framework.cuda->major_part();
-    return has_release(build, kept)
-               ? std::tuple(true, same_major, Version())
-               : std::tuple(false, !build.last_release, build.last_release.value_or(Version()));
-  };
-  const FrameworkBuild* best = nullptr;
-  for (const FrameworkBuild& build : facts.rules.all<FrameworkBuild>()) {
-    if (build.framework == framework.row->name && (!build.last_release || build.last_release >= oldest) &&
-        fits_target(facts, framework, build) && (best == nullptr || rank(build) > rank(*best)))
-      best = &build;
-  }
-  return best;
-}
-
-Strings released_with(const Facts& facts, const Framework& framework) {
+Strings released_with(const Analysis& analysis, const Framework& framework) {
   Strings names;
-  for (const Extension* extension :
-       facts.python ? facts.python->extensions : std::vector<const Extension*>()) {
-    if (extension->framework == &framework && extension->row != nullptr &&
-        extension->row->released_with_framework)
+  if (!analysis.python) return names;
+  for (const Extension* extension : analysis.python->extensions) {
+    if (extension->framework == &framework && is_released_with_framework(*extension))
       add_once(names, extension->row->packages.front());
   }
   return names;
 }
 
-// PyPI has one build of each release. For Windows and, until lately, for Arm it is the CPU-only one.
-bool is_on_pypi(const Framework& framework, const FrameworkBuild& build) {
-  const auto& process = framework.imports.process;
-  const bool is_x86 = !process || process->record().libraries.front().binary->image().machine == "x86-64";
-  return build.on_pypi && framework.host->format == FileType::elf && (is_x86 || build.cuda >= Version(13, 0));
-}
-
-// `before` is a command that has to succeed first.
-std::vector<Fix> fixes_from_index(const Installer& installer, const std::string& description,
-                                  const std::string& before, const std::string& index, Strings requirements,
-                                  Mode mode) {
-  if (index.empty()) return {{description, before + installer.install(requirements, mode)}};
-  std::vector<Fix> fixes;
-  if (!installer.is_uv()) {
-    fixes.push_back(
-        {fmt("{}: run `{}` with the --index-url that the framework's install page gives for {}. Without it, "
-             "pip takes another build",
-             description, before + installer.install(requirements, mode), index)});
+// The installed conda packages that admit only the framework's CPU build.
+Strings cpu_pins_of(const Framework& framework) {
+  const std::string& name = framework.conda->name;
+  Strings pins;
+  for (const CondaPackage& package : framework.installation->installed->conda_packages()) {
+    const bool is_mutex = package.name == name + "-mutex" && package.build == "cpu";
+    if (is_mutex || package.name == name + "-cpu" || pytorch::is_cpu_pin(*framework.row, package.name))
+      pins.push_back(package.name);
   }
-  requirements.insert(requirements.begin(), "--torch-backend=" + index);
-  fixes.push_back({installer.is_uv() ? description : "let uv find that index",
-                   before + installer.install_with_uv(requirements, mode)});
-  return fixes;
+  return pins;
 }
 
-Fix conda_fix(const Facts& facts, const Framework& framework, const FrameworkBuild& build,
+Fix conda_fix(const Analysis& analysis, const Framework& framework, const FrameworkBuild& build,
               const std::string& description, const std::optional<Version>& oldest) {
-  const Installer installer(*framework.host, "conda");
+  const Installer installer(analysis, framework);
   Strings specs{oldest ? replace_all(build.conda, "=*=", fmt(" >={} ", oldest->text())) : build.conda};
   Strings variables;
   if (build.cuda) {
     Version first(build.cuda->major_part(), 0);
-    for (const Gpu& gpu : facts.target.gpus)
-      first = std::max(first, first_cuda_for(facts.context.toolkits, gpu));
+    for (const Gpu& gpu : analysis.target().gpus)
+      first = std::max(first, first_cuda_for(analysis.toolkits, gpu));
     specs.push_back(fmt("cuda-version>={},<{}", first.text(), build.cuda->major_part() + 1));
     // Where conda sees no driver, it refuses every CUDA build.
-    if (!facts.launch.probe || !facts.launch.probe->driver)
+    const auto& probe = analysis.known_machine().launch.probe;
+    if (!probe || !probe->driver)
       variables.push_back("CONDA_OVERRIDE_CUDA=" + std::max(first, *build.cuda).text());
   }
-  Strings pins;
-  for (const CondaPackage& package : framework.host->packages.conda_packages()) {
-    if (package.name == "cpuonly" || package.name == framework.conda->name + "-cpu" ||
-        (package.name == framework.conda->name + "-mutex" && package.build == "cpu"))
-      pins.push_back(package.name);
-  }
-  const std::string install = installer.conda("install", specs, variables);
-  if (pins.empty()) return {description, install};
-  pins.insert(pins.begin(), "--force");
-  return {description, installer.conda("remove", pins) + " && " + install};
+  Steps steps;
+  if (const Strings pins = cpu_pins_of(framework); !pins.empty())
+    steps.emplace_back(installer.conda_remove(pins));
+  steps.emplace_back(installer.conda_install(specs, Mode::missing, variables));
+  return installer.fix(description, steps);
 }
 
-std::string describe_build(const Facts& facts, const Framework& framework, const FrameworkBuild& build,
+std::string describe_build(const Analysis& analysis, const Framework& framework, const FrameworkBuild& build,
                            bool keeps_release) {
   if (!build.cuda && framework.conda != nullptr) return "install its CUDA build";
   if (!build.cuda)
@@ -136,11 +92,11 @@ std::string describe_build(const Facts& facts, const Framework& framework, const
   std::string text =
       fmt("install {} for CUDA {}", keeps_release ? "the build" : "another release, built", cuda);
   Strings target;
-  for (const Gpu& gpu : facts.target.gpus) add_once(target, gpu.label());
+  for (const Gpu& gpu : analysis.target().gpus) add_once(target, gpu.label());
   if (!target.empty()) text += ", which fits " + join(target, " and ");
-  const Toolkits& toolkits = facts.context.toolkits;
+  const Toolkits& toolkits = analysis.toolkits;
   auto driver = toolkits.driver_for_runtime(*build.cuda, platform_of(framework));
-  for (const Gpu& gpu : facts.target.gpus) {
+  for (const Gpu& gpu : analysis.target().gpus) {
     if (const Architecture* known = toolkits.architecture(gpu.sm))
       driver = std::max(driver, toolkits.driver_for(known->first_cuda, platform_of(framework)));
   }
@@ -148,126 +104,162 @@ std::string describe_build(const Facts& facts, const Framework& framework, const
   return text;
 }
 
-}  // namespace
-
-std::vector<Fix> fixes_by_cuda_build(const Facts& facts, const Framework& framework, Mode mode,
-                                     const std::optional<Version>& oldest) {
-  const std::string& name = framework.row->name;
-  if (framework.host->format == FileType::macho)
-    return {
-        {"there is no CUDA for macOS, so no install helps: use the CPU, or Apple's GPU (in PyTorch, device "
-         "\"mps\")"}};
-  const std::optional<Version> kept = oldest ? std::nullopt : release_in(framework.version);
-  const FrameworkBuild* build = choose_build(facts, framework, kept, oldest);
-  if (build == nullptr) {
-    return {{fmt("no known CUDA build of {} fits this system, GPU and driver together: {}", name,
-                 framework.host->format == FileType::pe ? "use it in WSL, or update the driver"
-                                                        : "update the driver, or build it from source")}};
-  }
-  const bool keeps_release = has_release(*build, kept);
-  const std::string description = describe_build(facts, framework, *build, keeps_release);
-  if (framework.conda != nullptr) return {conda_fix(facts, framework, *build, description, oldest)};
-
-  const Installer installer(*framework.host, framework.installer());
-  Strings requirements = released_with(facts, framework);
-  const std::string pin = !build->first_release ? ""
-                          : keeps_release       ? "==" + kept->text()
-                          : build->last_release ? "==" + build->last_release->text() + ".*"
-                                                : ">=" + build->first_release->text();
-  requirements.insert(requirements.begin(), build->pip + pin);
-  if (!build->variables.empty())
-    return {{description, installer.install(requirements, Mode::from_source, build->variables)}};
-  // Two names of one framework own the same files, so the other has to go first.
-  const std::string wanted = split(build->pip, "[").front();
-  const bool is_renamed = framework.distribution != nullptr && framework.distribution->name != wanted;
-  const bool is_rival = is_renamed && any_glob_matches(framework.row->distributions, wanted);
-  return fixes_from_index(
-      installer, description, is_rival ? installer.uninstall({framework.distribution->name}) + " && " : "",
-      is_on_pypi(framework, *build) ? "" : build->index, requirements, is_renamed ? Mode::missing : mode);
+// `kept` is set if the build has the installed release.
+std::string version_pin(const FrameworkBuild& build, const std::optional<Version>& kept) {
+  if (!build.first_release) return "";
+  if (kept) return "==" + kept->text();
+  if (build.last_release) return "==" + build.last_release->text() + ".*";
+  return ">=" + build.first_release->text();
 }
 
-std::vector<Fix> fixes_by_required_release(const Facts& facts, const Framework& framework,
-                                           const Requirement& requirement) {
-  const auto exact =
-      requirement.specifiers.starts_with("==") ? release_in(requirement.specifiers.substr(2)) : std::nullopt;
-  const auto is_admitted = [&](const std::optional<Version>& release) {
-    return !release || requirement.admits(*release);
-  };
-  for (const FrameworkBuild& build : facts.rules.all<FrameworkBuild>()) {
-    const bool has_it =
-        exact ? has_release(build, exact)
-              : is_admitted(build.first_release) || (build.last_release && is_admitted(build.last_release));
-    if (framework.conda != nullptr || build.framework != framework.row->name || !has_it ||
-        !fits_target(facts, framework, build))
-      continue;
-    return fixes_from_index(
-        Installer(*framework.host, framework.installer()),
-        fmt("go to the {} that it was built for, which other extensions may not fit", framework.row->name),
-        "", is_on_pypi(framework, build) ? "" : build.index, {requirement.text()}, Mode::missing);
+// The index that the installed framework came from.
+Index index_of_installed(const Analysis& analysis, const Framework& framework, const Version& release) {
+  const bool is_pytorch = pytorch::is(*framework.row);
+  std::string name;
+  if (is_pytorch && framework.cuda) name = pytorch::index_for(*framework.cuda);
+  if (is_pytorch && framework.build == Framework::Build::cpu &&
+      framework.installation->format == FileType::elf)
+    name = "cpu";
+  for (const FrameworkBuild& build : analysis.rules.all<FrameworkBuild>()) {
+    if (build.framework != framework.row->name || !has_release(build, release)) continue;
+    if (!is_pytorch && build.cuda == framework.cuda) return index_of(framework, build);
+    if (is_pytorch && build.index == name && is_on_pypi(framework, build)) return {};
   }
-  return {};
+  return {name, is_pytorch};
 }
 
-std::vector<Fix> fixes_by_same_build(const Installer& installer, const std::string& description,
-                                     const std::string& before,
-                                     const std::vector<const Distribution*>& distributions, Mode mode) {
-  Strings requirements;
-  std::string index;
-  for (const Distribution* each : distributions) {
-    add_once(requirements, each->name + (each->version.empty() ? "" : "==" + each->version));
-    // PyTorch's indexes are named like the tags of their builds.
-    const std::string tag = each->version.substr(each->version.find('+') + 1);
-    if (each->name.starts_with("torch") &&
-        any_glob_matches({"cu[0-9][0-9]", "cu[0-9][0-9][0-9]", "cpu", "xpu", "rocm*"}, tag))
-      index = tag;
-  }
-  return fixes_from_index(installer, description, before, index, requirements, mode);
-}
-
-std::vector<Fix> fixes_by_matching_extension(const Facts& facts, const Extension& extension) {
+// What makes the extension's build use CUDA, for the target's GPUs.
+Strings build_variables_of(const Analysis& analysis, const Extension& extension) {
   const Framework& framework = *extension.framework;
-  const auto release = release_in(framework.version);
-  const std::string name = normalised_name(extension.name);
-  const std::string description = fmt("install the {} that goes with {}", extension.name, framework.label());
-  const Installer installer(*framework.host, extension.distribution != nullptr && !extension.from_conda
-                                                 ? extension.distribution->installer
-                                                 : framework.installer());
-  const bool is_released_with = extension.row != nullptr && extension.row->released_with_framework;
-  if (framework.conda != nullptr && (extension.from_conda || is_released_with)) {
-    const std::string spec = name + (framework.build == Framework::Build::cuda ? "=*=cu*" : "");
-    const std::string before = extension.from_conda ? "" : installer.uninstall({name}) + " && ";
-    return {{description, before + installer.conda("install", {spec, framework.conda->name + "=" +
-                                                                         framework.conda->version})}};
-  }
-  if (is_released_with && release && !framework.row->distributions.empty()) {
-    std::string index = framework.cuda ? "cu" + replace_all(framework.cuda->text(), ".", "") : "";
-    if (framework.build == Framework::Build::cpu && framework.host->format == FileType::elf) index = "cpu";
-    for (const FrameworkBuild& build : facts.rules.all<FrameworkBuild>()) {
-      if (build.index == index && has_release(build, release) && is_on_pypi(framework, build)) index.clear();
-    }
-    // With the framework pinned, the installer goes back to the release that asks for it.
-    return fixes_from_index(installer, description, installer.uninstall({name}) + " && ", index,
-                            {framework.row->distributions.front() + "==" + release->text(), name},
-                            Mode::missing);
-  }
+  if (framework.build != Framework::Build::cuda) return {};
   Strings variables = extension.row != nullptr ? extension.row->build_variables : Strings{};
-  if (variables.empty()) variables.emplace_back("FORCE_CUDA=1");
+  if (variables.empty() && pytorch::is(*framework.row))
+    variables.push_back(fmt("{}=1", pytorch::force_cuda_variable));
   Strings capabilities;
-  for (const Gpu& gpu : facts.target.gpus) add_once(capabilities, gpu.capability());
-  if (!capabilities.empty() && framework.row->imports_like_torch)
-    variables.push_back("TORCH_CUDA_ARCH_LIST=" + join(capabilities, ";"));
-  if (framework.build != Framework::Build::cuda) variables.clear();
+  for (const Gpu& gpu : analysis.target().gpus) add_once(capabilities, gpu.capability());
+  const std::string arch_variable = arch_variable_of(analysis.rules, framework.row->name);
+  if (!capabilities.empty() && !arch_variable.empty())
+    variables.push_back(arch_variable + "=" + join(capabilities, ";"));
+  return variables;
+}
+
+Fix fix_by_building(const Analysis& analysis, const Installer& installer, const Extension& extension) {
+  const Framework& framework = *extension.framework;
+  const Strings variables = build_variables_of(analysis, extension);
   const std::string rebuild =
       fmt("build {} against the installed {}{}", extension.name, framework.row->name,
           framework.cuda ? fmt(", with the nvcc of CUDA {}", framework.cuda->major_part()) : "");
   // Apex's name on PyPI is another project's, and a package without a version may be on no index.
-  const auto version = release_in(extension.version);
-  if (extension.distribution == nullptr || extension.distribution->is_direct || !version)
-    return {{rebuild + "; in its source folder, delete build/ and run",
-             installer.install({"--no-build-isolation", "."}, Mode::from_source, variables)}};
-  return {{rebuild, installer.install({"--no-build-isolation", "--no-binary", name,
-                                       name + "==" + split(extension.version, "+").front()},
-                                      Mode::from_source, variables)}};
+  if (extension.distribution == nullptr || extension.distribution->is_direct ||
+      !release_in(extension.version)) {
+    return installer.fix(rebuild + "; in its source folder, delete build/ and run",
+                         {installer.install({"--no-build-isolation", "."}, Mode::from_source, variables)});
+  }
+  const std::string name = normalised_name(extension.name);
+  const std::string pinned = name + "==" + split(extension.version, "+").front();
+  return installer.fix(rebuild, {installer.install({"--no-build-isolation", "--no-binary", name, pinned},
+                                                   Mode::from_source, variables)});
+}
+
+}  // namespace
+
+Fixes fixes_by_cuda_build(const Analysis& analysis, const Framework& framework, Mode mode,
+                          const std::optional<Version>& oldest) {
+  const FileType format = framework.installation->format;
+  if (format == FileType::macho) {
+    return {advice(fmt("there is no CUDA for macOS, so no install helps: use the CPU, or Apple's GPU{}",
+                       pytorch::is(*framework.row) ? pytorch::on_apple_gpu : ""),
+                   Changes::nothing)};
+  }
+  std::optional<Version> kept = oldest ? std::nullopt : release_in(framework.version);
+  const FrameworkBuild* build = choose_build(analysis, framework, kept, oldest);
+  if (build == nullptr) {
+    const char* way_out = format == FileType::pe ? "use it in WSL, or update the driver"
+                                                 : "update the driver, or build it from source";
+    return {advice(fmt("no known CUDA build of {} fits this system, GPU and driver together: {}",
+                       framework.row->name, way_out),
+                   Changes::system)};
+  }
+  const bool keeps_release = has_release(*build, kept);
+  if (!keeps_release) kept.reset();
+  const std::string description = describe_build(analysis, framework, *build, keeps_release);
+  if (framework.conda != nullptr) return {conda_fix(analysis, framework, *build, description, oldest)};
+
+  const Installer installer(analysis, framework);
+  const Strings requirements =
+      joined({build->pip + version_pin(*build, kept)}, released_with(analysis, framework));
+  if (!build->variables.empty())
+    return {
+        installer.fix(description, {installer.install(requirements, Mode::from_source, build->variables)})};
+
+  // Two names of one framework own the same files, so the other has to go first.
+  const std::string wanted = split(build->pip, "[").front();
+  const bool is_renamed = framework.distribution != nullptr && framework.distribution->name != wanted;
+  Steps before;
+  if (is_renamed && any_glob_matches(framework.row->distributions, wanted))
+    before.emplace_back(installer.uninstall({framework.distribution->name}));
+  return fixes_from_index(installer, description, before, index_of(framework, *build), requirements,
+                          is_renamed ? Mode::missing : mode);
+}
+
+Fixes fixes_by_required_release(const Analysis& analysis, const Framework& framework,
+                                const Requirement& requirement) {
+  if (framework.conda != nullptr) return {};
+  const auto exact =
+      requirement.specifiers.starts_with("==") ? release_in(requirement.specifiers.substr(2)) : std::nullopt;
+  const auto meets_requirement = [&](const FrameworkBuild& build) {
+    if (exact) return has_release(build, exact);
+    return !build.first_release || requirement.admits(*build.first_release) ||
+           (build.last_release && requirement.admits(*build.last_release));
+  };
+  for (const FrameworkBuild& build : analysis.rules.all<FrameworkBuild>()) {
+    if (build.framework != framework.row->name || !meets_requirement(build) ||
+        !fits_target(analysis, framework, build))
+      continue;
+    const std::string description =
+        fmt("go to the {} that it was built for, which other extensions may not fit", framework.row->name);
+    return fixes_from_index(Installer(analysis, framework), description, {}, index_of(framework, build),
+                            {requirement.text()}, Mode::missing);
+  }
+  return {};
+}
+
+Fixes fixes_by_same_build(const Installer& installer, const std::string& description, const Steps& before,
+                          const std::vector<const Distribution*>& distributions, Mode mode) {
+  Strings requirements;
+  Index index;
+  for (const Distribution* each : distributions) {
+    add_once(requirements, each->name + (each->version.empty() ? "" : "==" + each->version));
+    if (std::string name = pytorch::index_of(each->name, each->version); !name.empty())
+      index = {std::move(name), true};
+  }
+  return fixes_from_index(installer, description, before, index, requirements, mode);
+}
+
+Fixes fixes_by_matching_extension(const Analysis& analysis, const Extension& extension) {
+  const Framework& framework = *extension.framework;
+  const std::string name = normalised_name(extension.name);
+  const std::string description = fmt("install the {} that goes with {}", extension.name, framework.label());
+  const bool has_own_installer = extension.distribution != nullptr && !extension.from_conda;
+  const Installer installer(analysis, *framework.installation,
+                            has_own_installer ? extension.distribution->installer : framework.installer());
+
+  if (framework.conda != nullptr && (extension.from_conda || is_released_with_framework(extension))) {
+    Steps steps;
+    if (!extension.from_conda) steps.emplace_back(installer.uninstall({name}));
+    const std::string spec = name + (framework.build == Framework::Build::cuda ? "=*=cu*" : "");
+    steps.emplace_back(
+        installer.conda_install({spec, framework.conda->name + "=" + framework.conda->version}));
+    return {installer.fix(description, steps)};
+  }
+  const auto release = release_in(framework.version);
+  if (is_released_with_framework(extension) && release && !framework.row->distributions.empty()) {
+    // With the framework pinned, the installer goes back to the release that asks for it.
+    const std::string pinned = framework.row->distributions.front() + "==" + release->text();
+    return fixes_from_index(installer, description, {installer.uninstall({name})},
+                            index_of_installed(analysis, framework, *release), {pinned, name}, Mode::missing);
+  }
+  return {fix_by_building(analysis, installer, extension)};
 }
 
 }  // namespace cudalink

@@ -7,28 +7,16 @@
 namespace cudalink {
 namespace {
 
-// For cmd.exe, which has no way to escape these between quotes. No name or version has them.
-std::string windows_quote(std::string word) {
-  if (shell_quote(word) == word && !word.contains('%')) return word;
-  std::erase_if(word, [](char letter) { return std::string_view("\"%$`").contains(letter); });
-  return fmt("\"{}\"", printable(word));
-}
-
-// A system Python whose frameworks are in the user's site-packages should get their replacements there.
-bool installs_for_user(const PythonHost& host) {
-  const std::vector<ModuleFolder>& folders = host.packages.path().folders;
-  const auto user = std::ranges::find(folders, ModuleFolder::Origin::user_site, &ModuleFolder::origin);
-  return host.environment.kind == PythonEnvironment::Kind::system && user != folders.end() &&
-         std::ranges::any_of(host.context.rules.all<PythonFramework>(), [&](const PythonFramework& row) {
-           const Distribution* found = host.packages.find(row.distributions);
-           return found != nullptr && is_inside(found->info, user->folder);
-         });
+Run run(const Strings& start, const Strings& arguments, const Strings& variables = {}) {
+  const Strings words = joined(start, arguments);
+  return {{words.begin(), words.end()}, variables};
 }
 
 }  // namespace
 
-Installer::Installer(const PythonHost& host, const std::string& recorded) : host_(host) {
-  const PythonEnvironment& environment = host.environment;
+Installer::Installer(const Analysis& analysis, const Installation& installation, const std::string& recorded)
+    : analysis_(analysis), installation_(installation) {
+  const PythonEnvironment& environment = installation.environment;
   if (recorded == "conda" && environment.kind == PythonEnvironment::Kind::conda) {
     tool_ = Tool::conda;
   } else if (recorded == "uv" || (environment.kind == PythonEnvironment::Kind::uv && recorded != "pip")) {
@@ -37,67 +25,77 @@ Installer::Installer(const PythonHost& host, const std::string& recorded) : host
   // This machine's path to a Windows environment means nothing on Windows, and a bare folder has no Python.
   python_ = environment.windows || environment.is_bare
                 ? "python"
-                : host.context.files->as_target_sees(environment.launcher);
+                : analysis.locations.as_target_sees(environment.launcher);
 }
 
-std::string Installer::command(const Strings& variables, const Strings& start,
-                               const Strings& arguments) const {
-  const bool windows = host_.environment.windows;
-  Strings words;
-  for (const std::string& setting : variables) {
-    const std::size_t value = setting.find('=') + 1;
-    words.push_back(windows ? fmt("set \"{}\" &&", setting)
-                            : setting.substr(0, value) + shell_quote(setting.substr(value)));
-  }
-  for (const Strings* part : {&start, &arguments}) {
-    for (const std::string& word : *part) words.push_back(windows ? windows_quote(word) : shell_quote(word));
-  }
-  return join(words, " ");
+Fix Installer::fix(std::string description, Steps steps) const {
+  const Fix::Kind kind = installation_.environment.windows ? Fix::Kind::cmd : Fix::Kind::shell;
+  return {std::move(description), Changes::package, kind, std::move(steps)};
+}
+
+// A system Python whose frameworks are in the user's site-packages should get their replacements there.
+bool Installer::installs_for_user() const {
+  const InstalledPackages& packages = *installation_.installed;
+  const std::vector<ModuleFolder>& folders = packages.path().folders;
+  const auto user = std::ranges::find(folders, ModuleFolder::Origin::user_site, &ModuleFolder::origin);
+  if (installation_.environment.kind != PythonEnvironment::Kind::system || user == folders.end())
+    return false;
+  return std::ranges::any_of(analysis_.rules.all<PythonFramework>(), [&](const PythonFramework& row) {
+    const Distribution* found = packages.find(row.distributions);
+    return found != nullptr && is_inside(found->info, user->folder);
+  });
 }
 
 Strings Installer::pip_start(const std::string& action, Mode mode, bool with_uv) const {
+  const PythonEnvironment& environment = installation_.environment;
   Strings words{python_, "-m", "pip", action};
   if (with_uv) words = {"uv", "pip", action, "--python", python_};
   if (with_uv && !is_uv()) words.insert(words.begin(), {python_, "-m"});
-  if (host_.environment.is_bare && action == "install")
-    words.insert(words.end(),
-                 {"--upgrade", "--target", host_.context.files->as_target_sees(host_.environment.prefix)});
-  if (host_.environment.is_externally_managed) words.emplace_back("--break-system-packages");
-  if (action == "install" && !with_uv && installs_for_user(host_)) words.emplace_back("--user");
+  if (environment.is_bare && action == "install")
+    append(words, {"--upgrade", "--target", analysis_.locations.as_target_sees(environment.prefix)});
+  if (environment.is_externally_managed) words.emplace_back("--break-system-packages");
+  if (action == "install" && !with_uv && installs_for_user()) words.emplace_back("--user");
   if (mode >= Mode::again) words.emplace_back(with_uv ? "--reinstall" : "--force-reinstall");
   if (mode >= Mode::alone_again) words.emplace_back("--no-deps");
   if (mode == Mode::from_source) words.emplace_back(with_uv ? "--no-cache" : "--no-cache-dir");
   return words;
 }
 
-std::string Installer::install(const Strings& arguments, Mode mode, const Strings& variables) const {
-  return command(variables, pip_start("install", mode, is_uv()), arguments);
+Run Installer::install(const Strings& arguments, Mode mode, const Strings& variables) const {
+  return run(pip_start("install", mode, is_uv()), arguments, variables);
 }
 
-std::string Installer::install_with_uv(const Strings& arguments, Mode mode) const {
-  return (is_uv() ? "" : install({"uv"}) + " && ") + command({}, pip_start("install", mode, true), arguments);
+Steps Installer::install_with_uv(const Strings& arguments, Mode mode) const {
+  Steps steps;
+  if (!is_uv()) steps.emplace_back(install({"uv"}));
+  steps.emplace_back(run(pip_start("install", mode, true), arguments));
+  return steps;
 }
 
-std::string Installer::uninstall(const Strings& names) const {
+Run Installer::uninstall(const Strings& names) const {
   Strings start = pip_start("uninstall", Mode::missing, is_uv());
   if (!is_uv()) start.emplace_back("-y");
-  return command({}, start, names);
+  return run(start, names);
 }
 
-std::string Installer::conda(const std::string& action, const Strings& arguments,
-                             const Strings& variables) const {
-  const std::string& tool = host_.packages.conda_tool();
-  if (tool == "pixi") {
-    const bool forces = action == "install" && contains(arguments, "--force-reinstall");
-    Strings specs = arguments;
-    std::erase_if(specs, [](const std::string& word) { return word.starts_with('-'); });
-    return command(variables, {tool, forces ? "reinstall" : action == "install" ? "add" : action}, specs);
-  }
-  Strings start{tool, action};
-  if (!host_.environment.windows)
-    start.insert(start.end(), {"--prefix", host_.context.files->as_target_sees(host_.environment.prefix)});
-  if (action == "install") start.insert(start.end(), {"-c", "conda-forge"});
-  return command(variables, start, arguments);
+Strings Installer::conda_start(const std::string& action) const {
+  Strings words{installation_.installed->conda_tool(), action};
+  const PythonEnvironment& environment = installation_.environment;
+  if (!environment.windows)
+    append(words, {"--prefix", analysis_.locations.as_target_sees(environment.prefix)});
+  return words;
+}
+
+Run Installer::conda_install(const Strings& specs, Mode mode, const Strings& variables) const {
+  if (is_pixi()) return run({"pixi", mode == Mode::missing ? "add" : "reinstall"}, specs, variables);
+  Strings start = joined(conda_start("install"), {"-c", "conda-forge"});
+  if (mode != Mode::missing) start.emplace_back("--force-reinstall");
+  return run(start, specs, variables);
+}
+
+Run Installer::conda_remove(const Strings& names) const {
+  if (is_pixi()) return run({"pixi", "remove"}, names);
+  return run(joined(conda_start("remove"), {"--force"}), names);
 }
 
 }  // namespace cudalink

@@ -1,3 +1,5 @@
+// How to make a linker keep a library that no code names, on each system and in each build system.
+
 #include "link_fixes.hpp"
 
 #include <algorithm>
@@ -125,15 +127,19 @@ Fix fix_in_cmake(const Drop& drop) {
   Strings words;
   for (const Strings& flag : flags) words.push_back(join(flag, ","));
   return {"add to CMakeLists.txt",
-          fmt("target_link_options({} PRIVATE \"LINKER:{}\")",
-              is_plain(drop.cmake_target) ? drop.cmake_target : "<target>", join(words, ","))};
+          Changes::build,
+          Fix::Kind::cmake,
+          {Snippet{fmt("target_link_options({} PRIVATE \"LINKER:{}\")",
+                       is_plain(drop.cmake_target) ? drop.cmake_target : "<target>", join(words, ","))}}};
 }
 
 Fix fix_in_setuptools(const Strings& arguments, const std::string& in_place) {
   Strings literals;
   for (const std::string& argument : arguments) literals.push_back(fmt("\"{}\"", escaped(argument, "\\\"")));
   return {"in setup.py, give the extension this" + in_place,
-          fmt("extra_link_args=[{}]", join(literals, ", "))};
+          Changes::build,
+          Fix::Kind::python,
+          {Snippet{fmt("extra_link_args=[{}]", join(literals, ", "))}}};
 }
 
 Fix fix_in_cargo(const Drop& drop, const Strings& arguments) {
@@ -156,68 +162,95 @@ Fix fix_in_cargo(const Drop& drop, const Strings& arguments) {
       drop.kind == Drop::Kind::unpulled
           ? "in build.rs, name the archive in this way"
           : "add to the build.rs of the crate that is linked, as those of its dependencies cannot set flags",
-      join(instructions, " ")};
+      Changes::build,
+      Fix::Kind::cargo,
+      {Snippet{join(instructions, " ")}}};
 }
 
-void add_fixes_without_linking(const Facts& facts, const Drop& drop, std::vector<Fix>& fixes) {
-  const FileType format = linked_file(drop).type();
-  std::string patch = "patchelf";
-  Strings paths;
-  // Every program of the shell gets the preload, and most would not find the core that it needs.
-  if (format == FileType::elf && drop.backend != nullptr && drop.backend->layout == nullptr)
-    paths.push_back(drop.load->library(drop.backend->core).path());
+Strings names_of(const Drop& drop) {
   Strings names;
-  for (const LostLibrary& library : drop.libraries) {
-    patch += " --add-needed " + shell_quote(library.name);
-    names.push_back(library.name);
+  for (const LostLibrary& library : drop.libraries) names.push_back(library.name);
+  return names;
+}
+
+Strings paths_of(const Drop& drop) {
+  Strings paths;
+  for (const LostLibrary& library : drop.libraries)
     paths.push_back(library.path.empty() ? library.name : library.path);
+  return paths;
+}
+
+Fixes without_linking_on_windows(const Drop& drop) {
+  const auto is_off_the_path = [](const LostLibrary& library) { return !library.run_path.empty(); };
+  const char* first = std::ranges::any_of(drop.libraries, is_off_the_path)
+                          ? "copy the DLL beside the program or put its folder on PATH, and "
+                          : "";
+  return {advice(fmt("{}have the program call LoadLibrary on {} before anything else", first,
+                     join(names_of(drop), " and ")),
+                 Changes::build)};
+}
+
+Fixes without_linking_on_macos(const Analysis& analysis, const Drop& drop) {
+  Strings paths = paths_of(drop);
+  for (std::string& path : paths) path = analysis.locations.as_target_sees(path);
+  const Fix insertion = in_shell("load it for one shell", Changes::variable,
+                                 {SetVariable{"DYLD_INSERT_LIBRARIES", join(paths, ":")}});
+  return {advice("link without -dead_strip_dylibs", Changes::build), unless_split(paths, insertion)};
+}
+
+Fixes without_linking_on_linux(const Analysis& analysis, const Drop& drop) {
+  Arguments patch{"patchelf"};
+  for (const std::string& name : names_of(drop)) append(patch, {"--add-needed", name});
+  patch.push_back(file_argument(analysis, *drop.load, drop.linked));
+  Steps steps{Run{patch}};
+  const Strings needed = run_paths(drop);
+  if (!needed.empty()) steps.emplace_back(add_run_path(analysis, *drop.load, drop.linked, join(needed, ":")));
+
+  Strings preloads = paths_of(drop);
+  // Every program of the shell gets the preload, and most would not find the core that it needs.
+  if (drop.backend != nullptr && drop.backend->layout == nullptr)
+    preloads.insert(preloads.begin(), drop.load->library(drop.backend->core).path());
+  return {unless_split(needed, in_shell("add it to the file that is already built", Changes::file, steps)),
+          unless_split(preloads,
+                       in_shell("load it for one shell", Changes::variable, preload(analysis, preloads)))};
+}
+
+Fixes fixes_without_linking(const Analysis& analysis, const Drop& drop) {
+  switch (linked_file(drop).type()) {
+    case FileType::pe: return without_linking_on_windows(drop);
+    case FileType::macho: return without_linking_on_macos(analysis, drop);
+    default: return without_linking_on_linux(analysis, drop);
   }
-  if (format == FileType::pe) {
-    fixes.push_back(
-        {fmt("have the program call LoadLibrary on {} before anything else", join(names, " and "))});
-    if (std::ranges::any_of(drop.libraries,
-                            [](const LostLibrary& library) { return !library.run_path.empty(); }))
-      fixes.front().description =
-          "copy the DLL beside the program or put its folder on PATH, and " + fixes.front().description;
-    return;
+}
+
+Fixes fixes_by_flags(const Drop& drop, const Strings& arguments) {
+  Strings names;
+  for (const LostLibrary& library : drop.libraries) names.push_back(shell_quote(name_on_link_line(library)));
+  // mold goes by the first mention of a library, so that one has to go.
+  const bool replaces = linked_file(drop).type() != FileType::pe && drop.kind != Drop::Kind::unasked;
+  const std::string in_place = replaces ? " in place of " + join(names, " ") : "";
+
+  Fixes fixes;
+  if (drop.build_system == BuildSystem::cmake) fixes.push_back(fix_in_cmake(drop));
+  if (drop.build_system == BuildSystem::setuptools) fixes.push_back(fix_in_setuptools(arguments, in_place));
+  if (drop.build_system == BuildSystem::cargo) fixes.push_back(fix_in_cargo(drop, arguments));
+  Arguments flags;
+  for (const std::string& argument : arguments) {
+    // cmd.exe knows only double quotes, and a mangled name needs none there.
+    const bool is_for_cmd = has_microsoft_flags(drop) && !glob_matches("*[!A-Za-z0-9_.:/?@$-]*", argument);
+    flags.push_back(is_for_cmd ? Argument::bare(argument) : Argument(argument));
   }
-  if (format == FileType::elf) {
-    patch += " " + file_argument(*drop.load, drop.linked);
-    const Strings needed = run_paths(drop);
-    if (!needed.empty()) patch += " && " + add_run_path_command(*drop.load, drop.linked, join(needed, ":"));
-    fixes.push_back(unless_split(needed, {"add it to the file that is already built", patch}));
-    fixes.push_back(unless_split(paths, {"load it for one shell", preload_command(facts, paths)}));
-    return;
-  }
-  for (std::string& path : paths) path = facts.context.files->as_target_sees(path);
-  fixes.push_back({"link without -dead_strip_dylibs"});
-  fixes.push_back(unless_split(
-      paths, {"load it for one shell", "export DYLD_INSERT_LIBRARIES=" + shell_quote(join(paths, ":"))}));
+  fixes.push_back(with_flags("link with this" + in_place, flags));
+  return fixes;
 }
 
 }  // namespace
 
-std::vector<Fix> fixes_by_linking(const Facts& facts, const Drop& drop) {
-  std::vector<Fix> fixes;
-  if (const Strings arguments = driver_arguments(drop); !arguments.empty()) {
-    Strings names;
-    for (const LostLibrary& library : drop.libraries)
-      names.push_back(shell_quote(name_on_link_line(library)));
-    // mold goes by the first mention of a library, so that one has to go.
-    const bool replaces = linked_file(drop).type() != FileType::pe && drop.kind != Drop::Kind::unasked;
-    const std::string in_place = replaces ? " in place of " + join(names, " ") : "";
-    if (drop.build_system == BuildSystem::cmake) fixes.push_back(fix_in_cmake(drop));
-    if (drop.build_system == BuildSystem::setuptools) fixes.push_back(fix_in_setuptools(arguments, in_place));
-    if (drop.build_system == BuildSystem::cargo) fixes.push_back(fix_in_cargo(drop, arguments));
-    Strings words;
-    for (const std::string& argument : arguments) {
-      // cmd.exe knows only double quotes, and a mangled name needs none there.
-      const bool is_for_cmd = has_microsoft_flags(drop) && !glob_matches("*[!A-Za-z0-9_.:/?@$-]*", argument);
-      words.push_back(is_for_cmd ? argument : shell_quote(argument));
-    }
-    fixes.push_back({"link with this" + in_place, join(words, " ")});
-  }
-  if (drop.kind != Drop::Kind::unpulled) add_fixes_without_linking(facts, drop, fixes);
+Fixes fixes_by_linking(const Analysis& analysis, const Drop& drop) {
+  Fixes fixes;
+  if (const Strings arguments = driver_arguments(drop); !arguments.empty())
+    fixes = fixes_by_flags(drop, arguments);
+  if (drop.kind != Drop::Kind::unpulled) append(fixes, fixes_without_linking(analysis, drop));
   return fixes;
 }
 

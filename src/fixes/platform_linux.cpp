@@ -5,60 +5,66 @@
 namespace cudalink {
 namespace {
 
+// A dependency that is named by its path is never searched for.
+Fix fix_by_repointing(const Analysis& analysis, const MissingLibraries& libraries) {
+  Steps steps;
+  for (const MissingLibrary* missing : libraries) {
+    add_once(steps, Run{{"patchelf", "--replace-needed", missing->library().name,
+                         analysis.locations.as_target_sees(missing->copies.front()),
+                         file_argument(analysis, *missing->load, missing->requester())}});
+  }
+  return in_shell("point the entry at that copy", Changes::file, steps);
+}
+
 class Linux final : public Platform {
  public:
-  std::string error_for(const Gap& gap) const override {
-    if (!gap.versions.empty()) return fmt("version `{}' not found", gap.versions.front());
-    const Import& first = *gap.symbols.front();
-    return fmt("undefined symbol: {}{}{}", first.name, first.version.empty() ? "" : ", version ",
-               first.version);
+  std::string search_hint(const MissingLibrary& /*missing*/) const override {
+    return "add its folder to LD_LIBRARY_PATH";
   }
+  Arguments flags_against_undefined_symbols() const override { return {"-Wl,--no-undefined"}; }
 
-  // This loader names the right file itself.
-  void add_symptom(const Facts& /*facts*/, const Miss& /*miss*/, Finding& /*finding*/) const override {}
+  Fixes fixes_by_finding(const Analysis& analysis, const MissingLibraries& libraries) const override {
+    const MissingLibrary& first = *libraries.front();
+    if (first.library().name.contains('/')) return {fix_by_repointing(analysis, libraries)};
 
-  std::string search_hint(const Miss& /*miss*/) const override { return "add its folder to LD_LIBRARY_PATH"; }
-  std::string flag_against_undefined_symbols() const override { return "-Wl,--no-undefined"; }
-
-  std::vector<Fix> fixes_by_finding(const Facts& facts,
-                                    const std::vector<const Miss*>& misses) const override {
-    const Miss& first = *misses.front();
-    if (first.library().name.contains('/')) {
-      Strings commands;
-      for (const Miss* miss : misses) {
-        add_once(commands, fmt("patchelf --replace-needed {} {} {}", shell_quote(miss->library().name),
-                               shell_quote(facts.context.files->as_target_sees(miss->copies.front())),
-                               file_argument(*miss->load, miss->requester())));
-      }
-      return {{"point the entry at that copy", join(commands, " && ")}};
-    }
-    std::vector<Fix> fixes;
-    if (first.cache_is_stale)
+    Fixes fixes;
+    if (first.cache_is_stale) {
       fixes.push_back(
-          {"ld.so.conf lists that folder, but the loader reads only its cache; as root, rebuild it",
-           ldconfig_command(facts)});
-    fixes.push_back(fix_by_library_path(facts, folder_of(first.copies.front())));
-    Strings commands;
-    for (const Miss* miss : misses)
-      add_once(commands, add_run_path_command(*miss->load, miss->requester(), miss->run_path,
-                                              miss->copy_needs_its_folder));
-    if (commands.size() <= 4)
-      fixes.push_back(unless_split(
-          {first.run_path}, {"record the folder in the file that needs it (when you link: -Wl,-rpath,FOLDER)",
-                             join(commands, " && ")}));
+          in_shell("ld.so.conf lists that folder, but the loader reads only its cache; as root, rebuild it",
+                   Changes::system, {rebuild_loader_cache(analysis)}));
+    }
+    fixes.push_back(fix_by_library_path(analysis, folder_of(first.copies.front())));
+
+    Steps steps;
+    for (const MissingLibrary* missing : libraries) {
+      add_once(steps, add_run_path(analysis, *missing->load, missing->requester(), missing->run_path,
+                                   missing->copy_needs_its_folder));
+      if (steps.size() > most_steps) return fixes;
+    }
+    fixes.push_back(unless_split(
+        {first.run_path},
+        in_shell("record the folder in the file that needs it (when you link: -Wl,-rpath,FOLDER)",
+                 Changes::file, steps)));
     return fixes;
   }
 
-  std::vector<Fix> fixes_by_preferring(const Facts& facts, const Load& load, std::size_t library,
-                                       const Shadow& shadow) const override {
-    if (load.library(library).is_loaded()) return fixes_for(facts, shadow);
-    // No variable comes before an RPATH.
-    if (shadow.winner.place.rule == found_by::rpath) return {};
-    return {fix_by_library_path(facts, folder_of(shadow.better.path))};
+  Fixes fixes_by_preferring(const Analysis& analysis, const Library& library,
+                            const Shadow& shadow) const override {
+    if (!library.is_loaded()) {
+      // No variable comes before an RPATH.
+      if (shadow.winner.place.rule == found_by::rpath) return {};
+      return {fix_by_library_path(analysis, folder_of(shadow.better.path))};
+    }
+    Fixes fixes;
+    const bool can_preload = can_be_preloaded(shadow.better.path);
+    if (auto removal = fix_by_removing(analysis, shadow); removal && (shadow.removal_cures || !can_preload))
+      fixes.push_back(std::move(*removal));
+    if (can_preload) fixes.push_back(fix_by_preloading(analysis, shadow.better.path));
+    return fixes;
   }
 
-  std::optional<Fix> fix_by_removing(const Facts& facts, const Shadow& shadow) const override {
-    return cudalink::fix_by_removing(facts, shadow);
+  std::optional<Fix> fix_by_removing(const Analysis& analysis, const Shadow& shadow) const override {
+    return cudalink::fix_by_removing(analysis, shadow);
   }
 };
 

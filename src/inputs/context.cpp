@@ -31,8 +31,14 @@ Context::Context(const Request& request)
           request.root.empty() ? host_file_system() : rooted_file_system(request.root), rules,
           request.progress)),
       environment(simulated_environment(request)),
-      store(*files),
-      loader(store, environment, rules, request.variables) {}
+      store(*files) {}
+
+Locations Context::locations() const {
+  Locations locations{.root = files->root(), .working_folder = absolute_path(".")};
+  for (const MountedArchive& archive : files->archives())
+    locations.archives.push_back({archive.path, archive.shown, archive.is_wheel()});
+  return locations;
+}
 
 const Strings& Context::libraries_in(const std::string& folder, const std::string& stem) {
   const auto [listing, is_new] = libraries_by_folder_.try_emplace(folder);

@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/inputs/context.hpp"
 #include "cudalink/os/files.hpp"
-#include "cudalink/python/host.hpp"
 
 namespace cudalink {
 namespace {
@@ -30,22 +30,10 @@ Error reason_not_inspected(const Binary& binary) {
           describe_content(binary)));
 }
 
-// Those of --python, and first the one that a wheel would be installed in.
-Strings site_folders(Context& context) {
-  Strings folders;
-  if (context.request.python.empty()) return folders;
-  Strings others;
-  for (const ModuleFolder& entry : PythonHosts::of(context).requested(context).packages.path().folders) {
-    if (entry.is_site())
-      (entry.origin == ModuleFolder::Origin::site ? folders : others).push_back(entry.folder);
-  }
-  folders.insert(folders.end(), others.begin(), others.end());
-  return folders;
-}
-
 class InputWalk {
  public:
-  explicit InputWalk(Context& context) : context_(context), files_(*context.files) {}
+  InputWalk(Context& context, const Strings& site_folders)
+      : context_(context), files_(*context.files), site_folders_(site_folders) {}
 
   void add_named(const std::string& typed) {
     std::string path = locate_typed(context_, typed);
@@ -59,9 +47,9 @@ class InputWalk {
       path = archive->path + member;
     }
     if (!files_.is_folder(path)) return add_file({typed, path});
-    const std::size_t before = binaries_met_ + inputs.problems.size();
+    const std::size_t before = binaries_found_ + inputs.problems.size();
     add_folder(typed, path, typed);
-    if (binaries_met_ + inputs.problems.size() == before) empty_folders.push_back(typed);
+    if (binaries_found_ + inputs.problems.size() == before) empty_folders.push_back(typed);
   }
 
   Inputs inputs;
@@ -81,10 +69,9 @@ class InputWalk {
   }
 
   const MountedArchive* mount(const std::string& path, const std::string& shown) {
-    const Strings sites = site_folders(context_);
     try {
       MountedArchive& archive = files_.mount(path, shown);
-      if (archive.is_wheel()) archive.install_in(sites);
+      if (archive.is_wheel()) archive.install_in(site_folders_);
       return &archive;
     } catch (const Error& error) {
       inputs.problems.push_back({shown, error});
@@ -110,7 +97,7 @@ class InputWalk {
 
   // Of the zips that a folder holds only wheels are opened: the others are data, such as models, or
   // downloads.
-  void add_met_zip(const Input& input) {
+  void add_zip_of_folder(const Input& input) {
     const bool is_wheel = has_ending(input.path, ".whl");
     if (files_.archive_of(input.path) != nullptr) {
       if (is_wheel || has_ending(input.path, ".zip")) add_once(inputs.unopened_archives, input.shown);
@@ -145,12 +132,12 @@ class InputWalk {
     if (binary == nullptr) return inputs.problems.push_back({input.shown, Error::from_errno(error)});
     if (!binary->problem() && !is_inspected(*binary)) {
       if (input.was_named()) return inputs.problems.push_back({input.shown, reason_not_inspected(*binary)});
-      if (binary->type() == FileType::zip) add_met_zip(input);
+      if (binary->type() == FileType::zip) add_zip_of_folder(input);
       return;
     }
     const MountedArchive* archive = files_.archive_of(input.path);
     if (archive != nullptr && !unpacks_whole(*archive, input.path)) return;
-    ++binaries_met_;
+    ++binaries_found_;
     const auto [known, is_new] = index_.try_emplace(binary);
     if (!is_new) {
       if (known->second && input.was_named()) inputs.files[*known->second].container.clear();
@@ -167,9 +154,10 @@ class InputWalk {
 
   Context& context_;
   Mounts& files_;
+  const Strings& site_folders_;
   std::set<const MountedArchive*> damaged_archives_;
   std::map<const Binary*, std::optional<std::size_t>> index_;
-  std::size_t binaries_met_ = 0;
+  std::size_t binaries_found_ = 0;
 };
 
 }  // namespace
@@ -186,9 +174,9 @@ std::string locate_typed(const Context& context, const std::string& typed) {
   return files.exists(there) || files.status(there).error == ENOTDIR ? there : here;
 }
 
-Inputs find_inputs(Context& context, const Strings& paths) {
-  InputWalk walk(context);
-  for (const std::string& path : paths) walk.add_named(path);
+Inputs find_inputs(Context& context, const Strings& site_folders) {
+  InputWalk walk(context, site_folders);
+  for (const std::string& path : context.request.paths) walk.add_named(path);
   if (!walk.inputs.files.empty()) return std::move(walk.inputs);
   for (const std::string& folder : walk.empty_folders) {
     std::string cause = "it holds no binary, so nothing was inspected";

@@ -5,6 +5,9 @@
 
 #include <algorithm>
 
+#include "coverage_excuses.hpp"
+#include "cudalink/kernels/device_code.hpp"
+
 namespace cudalink {
 namespace {
 
@@ -14,7 +17,7 @@ constexpr std::size_t most_fatbins_named = 32;
 
 // With -rdc the linked fatbin has SASS alone. For another GPU, the driver links the relocatable ones again.
 void allow_relinking(const KernelFile& file, const Gpu& gpu, std::vector<FatbinFit>& fits) {
-  const DeviceCode& code = file.code;
+  const DeviceCode& code = *file.code;
   Indexes inputs;
   Indexes lost;
   for (std::size_t i = 0; i < fits.size(); ++i) {
@@ -48,18 +51,18 @@ void allow_relinking(const KernelFile& file, const Gpu& gpu, std::vector<FatbinF
   }
 }
 
-// PyTorch's wheels up to 1.12 have cuDNN linked into the backend, and cuDNN chooses among its fatbins by GPU.
+// Older wheels of a framework have cuDNN linked into the backend, and cuDNN chooses among its fatbins by GPU.
 // The framework's own come first and share one list of GPUs, so the first stands for them.
 bool loses_only_cudnn(const KernelFile& file, const Coverage& coverage) {
   const auto is_cudnns = [](const std::string& kernel) { return kernel.contains("cudnn"); };
   if (file.backend_of == nullptr || std::ranges::none_of(coverage.lost_kernels, is_cudnns)) return false;
   std::size_t first = 0;
-  while (!file.code.has_kernels(first)) ++first;
+  while (!file.code->has_kernels(first)) ++first;
   return is_usable(coverage.fits[first].fit);
 }
 
 void describe_loss(const KernelFile& file, const Indexes& lost, Coverage& coverage) {
-  const DeviceCode& code = file.code;
+  const DeviceCode& code = *file.code;
   Indexes general = lost;
   std::erase_if(general, [&](std::size_t fatbin) { return is_arch_specific(code.fatbins()[fatbin]); });
   coverage.loses_only_specific = !code.any_has_kernels(general);
@@ -85,15 +88,8 @@ void describe_loss(const KernelFile& file, const Indexes& lost, Coverage& covera
   coverage.loses_only_specific = loses_only_cudnn(file, coverage);
 }
 
-}  // namespace
-
-std::string_view status_name(Coverage::Status status) {
-  constexpr std::string_view names[] = {"native", "jit", "partial", "none", "unknown"};
-  return names[static_cast<int>(status)];
-}
-
-Coverage judge_coverage(const KernelFile& file, const Gpu& gpu, const Toolkits& toolkits) {
-  const DeviceCode& code = file.code;
+Coverage coverage_on(const KernelFile& file, const Gpu& gpu, const Toolkits& toolkits) {
+  const DeviceCode& code = *file.code;
   Coverage coverage;
   for (const Fatbin& fatbin : code.fatbins()) coverage.fits.push_back(judge(fatbin, gpu, toolkits));
   allow_relinking(file, gpu, coverage.fits);
@@ -118,15 +114,37 @@ Coverage judge_coverage(const KernelFile& file, const Gpu& gpu, const Toolkits& 
   const Indexes unsure = with_fit(Fit::unknown, Fit::unknown);
   const bool is_unsure = code.any_has_kernels(unsure);
   if (is_unsure) coverage.sample = unsure.front();
-  if (!code.any_has_kernels(lost)) {
-    coverage.status = is_unsure ? unknown : code.any_has_kernels(with_fit(Fit::jit, Fit::jit)) ? jit : native;
-    return coverage;
+  if (code.any_has_kernels(lost)) {
+    coverage.status = is_unsure ? unknown : none;
+    if (code.any_has_kernels(with_fit(Fit::native, Fit::jit))) coverage.status = partial;
+    describe_loss(file, lost, coverage);
+  } else if (is_unsure) {
+    coverage.status = unknown;
+  } else if (code.any_has_kernels(with_fit(Fit::jit, Fit::jit))) {
+    coverage.status = jit;
   }
-  coverage.status = code.any_has_kernels(with_fit(Fit::native, Fit::jit)) ? partial
-                    : is_unsure                                           ? unknown
-                                                                          : none;
-  describe_loss(file, lost, coverage);
   return coverage;
+}
+
+}  // namespace
+
+std::string_view status_name(Coverage::Status status) {
+  constexpr std::string_view names[] = {"native", "jit", "partial", "none", "unknown"};
+  return names[static_cast<int>(status)];
+}
+
+CoverageTable judge_coverage(const Kernels& kernels, const Loads& loads, const std::vector<Gpu>& gpus,
+                             const Toolkits& toolkits) {
+  CoverageTable table;
+  for (const KernelFile& file : kernels.files) {
+    std::vector<Coverage>& row = table.emplace_back();
+    for (const Gpu& gpu : gpus) row.push_back(coverage_on(file, gpu, toolkits));
+  }
+  for (std::size_t file = 0; file < table.size(); ++file) {
+    for (std::size_t column = 0; column < gpus.size(); ++column)
+      table[file][column].excuse = excuse_for_loss(kernels, loads, table, file, column, gpus[column]);
+  }
+  return table;
 }
 
 }  // namespace cudalink

@@ -52,6 +52,7 @@ void DeviceCode::read(bool deep, const Progress& progress) {
 
 std::optional<Strings> DeviceCode::kernels(std::size_t fatbin) const {
   if (fatbins_[fatbin].images.empty()) return Strings{};
+  if (binary_ == nullptr) return std::nullopt;
   const DeviceImage* image = cheapest_image(fatbins_[fatbin]);
   try {
     if (auto contents =

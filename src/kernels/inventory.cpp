@@ -7,6 +7,7 @@
 #include "cudalink/base/path.hpp"
 #include "cudalink/formats/fatbin_reader.hpp"
 #include "cudalink/formats/store.hpp"
+#include "cudalink/kernels/device_code.hpp"
 
 namespace cudalink {
 namespace {

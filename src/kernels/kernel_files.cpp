@@ -1,8 +1,12 @@
+#include "cudalink/kernels/kernel_files.hpp"
+
 #include <algorithm>
 #include <set>
 
-#include "cudalink/formats/store.hpp"
-#include "cudalink/kernels/coverage.hpp"
+#include "cudalink/inputs/context.hpp"
+#include "cudalink/kernels/device_code.hpp"
+#include "cudalink/loader/promise.hpp"
+#include "cudalink/resolve/roles.hpp"
 
 namespace cudalink {
 namespace {
@@ -15,86 +19,143 @@ DriverPlatform platform_of(const Binary& binary) {
 
 // nvcc links the runtime in unless told otherwise, and that copy has no version mark of its own.
 std::optional<Version> linked_in_runtime(const KernelFile& file, const Toolkits& toolkits) {
-  const Binary& binary = file.code.binary();
-  if (std::ranges::any_of(binary.image().dependencies, is_runtime, &Dependency::name)) return std::nullopt;
-  if (file.code.toolkit() || !binary.is_executable_format()) return file.code.toolkit();
+  if (std::ranges::any_of(file.binary->image().dependencies, is_runtime, &Dependency::name))
+    return std::nullopt;
+  if (file.code->toolkit() || !file.binary->is_executable_format()) return file.code->toolkit();
   int isa = 0;
-  for (const Fatbin& fatbin : file.code.fatbins()) {
+  for (const Fatbin& fatbin : file.fatbins()) {
     for (const DeviceImage& image : fatbin.images) isa = std::max(isa, image.isa);
   }
   return isa == 0 ? std::nullopt : toolkits.first_cuda_for_ptx(Version(isa / 10, isa % 10));
 }
 
+void note_damage(const KernelFile& file, const Error& damage, Unexamined& unexamined) {
+  (file.scanned ? unexamined.inputs : unexamined.libraries).push_back({file.shown, damage});
+}
+
+// A package picks among its variants to suit the driver, so a runtime that only a variant uses asks for
+// nothing.
+class KernelSearch {
+ public:
+  KernelSearch(const Context& context, Unexamined& unexamined) : context_(context), unexamined_(unexamined) {}
+
+  Kernels run(const std::vector<Input>& inputs, const Loads& loads) {
+    for (const Input& input : inputs) {
+      const bool was_named = contains(context_.request.paths, input.shown);
+      add({.shown = input.shown,
+           .path = input.path,
+           .binary = input.binary,
+           .scanned = true,
+           .was_named = was_named},
+          true);
+    }
+    for (const Load& load : loads) {
+      if (is_variant(load)) continue;
+      add_libraries(load, true);
+      add_runtimes_installed_elsewhere(load);
+    }
+    for (const Load& load : loads) {
+      if (is_variant(load)) {
+        add_libraries(load, false);
+      } else {
+        add_required_runtimes(load);
+      }
+    }
+    return std::move(kernels_);
+  }
+
+ private:
+  bool is_variant(const Load& load) const {
+    return role_of_kernels(context_.rules, load.input.path, true) == Role::Kind::variant;
+  }
+
+  void add_libraries(const Load& load, bool runtime_counts) {
+    for (const std::size_t index : load.loaded()) {
+      const Library& library = load.library(index);
+      if (!seen_.contains(library.binary))
+        add({.shown = library.path(), .path = library.path(), .binary = library.binary}, runtime_counts);
+    }
+  }
+
+  void add(KernelFile file, bool runtime_counts) {
+    const Binary& binary = *file.binary;
+    if (!seen_.insert(&binary).second) return;
+    if (runtime_counts)
+      add_runtime_named(binary.image().soname, {.file = file.shown, .platform = file.platform()});
+
+    file.traits = &traits_of(context_.rules, file.path);
+    if (file.traits->driver && !file.scanned) return;
+    file.code = std::make_shared<DeviceCode>(binary, context_.request.deep, context_.request.progress);
+    const bool has_kernels = file.code->has_kernels();
+    // A verdict on the part that could be read would pass for one on the file.
+    if (const auto& damage = file.code->problem()) return note_damage(file, *damage, unexamined_);
+    if (const auto& damage = binary.contents().symbol_problem())
+      return note_damage(file, *damage, unexamined_);
+
+    file.role = role_of_kernels(context_.rules, file.path, file.scanned);
+    file.backend_of = framework_of_backend(context_.rules, file.path);
+    if (runtime_counts && file.role != Role::Kind::variant) {
+      if (const auto version = linked_in_runtime(file, context_.toolkits))
+        kernels_.runtimes.push_back({file.shown, *version, true, file.platform()});
+    }
+    if (has_kernels) kernels_.files.push_back(std::move(file));
+  }
+
+  // Adds the runtime if the name is that of one, with the version that the name gives.
+  void add_runtime_named(const std::string& name, Runtime runtime) {
+    const auto version = is_runtime(name) ? library_version(name) : std::nullopt;
+    if (!version) return;
+    runtime.version = *version;
+    kernels_.runtimes.push_back(std::move(runtime));
+  }
+
+  void add_runtimes_installed_elsewhere(const Load& load) {
+    for (const Library& library : load.record().libraries) {
+      if (library.may_be_elsewhere)
+        add_runtime_named(library.name, {.file = library.name, .platform = platform_of(*load.input.binary)});
+    }
+  }
+
+  // A runtime that a wheel's requirement provides needs its driver, although it is not here.
+  void add_required_runtimes(const Load& load) {
+    for (const Library& library : load.record().libraries) {
+      if (!is_promised(library)) continue;
+      add_runtime_named(library.name, {.file = load.shown(*library.needed_by),
+                                       .linked_in = true,
+                                       .platform = platform_of(*load.input.binary)});
+    }
+  }
+
+  const Context& context_;
+  Unexamined& unexamined_;
+  Kernels kernels_;
+  std::set<const Binary*> seen_;
+};
+
 }  // namespace
 
-DriverPlatform KernelFile::platform() const { return platform_of(code.binary()); }
+const std::vector<Fatbin>& KernelFile::fatbins() const { return code->fatbins(); }
+
+DriverPlatform KernelFile::platform() const { return platform_of(*binary); }
 
 bool KernelFile::is_idle_on(const Gpu& gpu) const {
   return traits->oldest_gpu && gpu.sm < sm_of(*traits->oldest_gpu);
 }
 
-const KernelFile* KernelFacts::find(const Binary* binary) const {
-  const auto found =
-      std::ranges::find(files, binary, [](const KernelFile& file) { return &file.code.binary(); });
+const KernelFile* Kernels::find(const Binary* binary) const {
+  const auto found = std::ranges::find(files, binary, &KernelFile::binary);
   return found == files.end() ? nullptr : &*found;
 }
 
-KernelFacts find_kernels(Context& context, Inputs& inputs, const std::vector<Load>& loads,
-                         std::vector<FileProblem>& damaged_libraries) {
-  KernelFacts facts;
-  std::set<const Binary*> seen;
-  const auto add = [&](const std::string& shown, const std::string& path, const Binary& binary, bool scanned,
-                       bool for_a_variant = false) {
-    if (!seen.insert(&binary).second) return;
-    if (const auto version = library_version(binary.image().soname);
-        version && !for_a_variant && is_runtime(binary.image().soname)) {
-      facts.runtimes.push_back({shown, *version, false, platform_of(binary)});
-    }
-    const LibraryTraits& traits = traits_of(context.rules, path);
-    if (traits.driver && !scanned) return;
-    KernelFile file{shown,
-                    path,
-                    DeviceCode(binary, context.request.deep, context.request.progress),
-                    scanned,
-                    framework_of_backend(context.rules, path),
-                    &traits};
-    const bool has_kernels = file.code.has_kernels();
-    if (const auto& problem =
-            file.code.problem() ? file.code.problem() : binary.contents().symbol_problem()) {
-      // A verdict on the part that could be read would pass for one on the file.
-      return (scanned ? inputs.problems : damaged_libraries).push_back({shown, *problem});
-    }
-    if (const auto version =
-            traits.alternatives || for_a_variant ? std::nullopt : linked_in_runtime(file, context.toolkits)) {
-      facts.runtimes.push_back({shown, *version, true, file.platform()});
-    }
-    if (has_kernels) facts.files.push_back(std::move(file));
-  };
-  for (const Input& input : inputs.files) add(input.shown, input.path, *input.binary, true);
-  // A package picks among its variants to suit the driver, so a runtime that only one of them loads asks for
-  // nothing.
-  std::vector<const Load*> ordered;
-  ordered.reserve(loads.size());
-  for (const Load& load : loads) ordered.push_back(&load);
-  const auto is_variant = [&](const Load* load) {
-    return traits_of(context.rules, load->input.path).alternatives;
-  };
-  std::ranges::stable_partition(ordered, std::not_fn(is_variant));
-  for (const Load* each : ordered) {
-    const Load& load = *each;
-    const bool for_a_variant = is_variant(each);
-    for (const std::size_t index : load.loaded()) {
-      const Library& library = load.library(index);
-      add(library.path(), library.path(), *library.binary, false, for_a_variant);
-    }
-    // The name of a runtime that is installed out of sight still gives its version.
-    for (const Library& library : load.record().libraries) {
-      if (for_a_variant || !library.may_be_elsewhere || !is_runtime(library.name)) continue;
-      if (const auto version = library_version(library.name))
-        facts.runtimes.push_back({library.name, *version, false, platform_of(*load.input.binary)});
-    }
+Kernels find_kernels(const Context& context, const std::vector<Input>& inputs, const Loads& loads,
+                     Unexamined& unexamined) {
+  return KernelSearch(context, unexamined).run(inputs, loads);
+}
+
+void note_damaged_images(const Kernels& kernels, Unexamined& unexamined) {
+  for (const KernelFile& file : kernels.files) {
+    if (const auto& damage = file.code->problem()) note_damage(file, *damage, unexamined);
   }
-  return facts;
 }
 
 }  // namespace cudalink

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
-#include "../link/builds.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/inputs/context.hpp"
+#include "cudalink/kernels/device_code.hpp"
+#include "cudalink/kernels/required_archs.hpp"
 
 namespace cudalink {
 namespace {
@@ -39,17 +41,18 @@ bool is_surplus(const DeviceImage& image, const ArchList& required, bool require
 
 class ArchJudge {
  public:
-  ArchJudge(const Facts& facts, const ArchList& required) : facts_(facts), required_(required) {}
+  ArchJudge(const Request& request, const Kernels& kernels, const ArchList& required)
+      : request_(request), files_(kernels.files), required_(required) {}
 
   ArchVerdict judge(const KernelFile& file) {
     std::vector<MissingImage> wanted;
     wanted.reserve(required_.sass.size() + required_.ptx.size() + 1);
     for (const Arch arch : required_.sass) wanted.push_back({Kind::sass, arch});
     for (const Arch arch : required_.ptx) wanted.push_back({Kind::ptx, arch});
-    if (facts_.request.require_ptx && required_.ptx.empty()) wanted.push_back({Kind::ptx});
+    if (request_.require_ptx && required_.ptx.empty()) wanted.push_back({Kind::ptx});
 
     ArchVerdict verdict{&file};
-    const DeviceCode& code = file.code;
+    const DeviceCode& code = *file.code;
     for (MissingImage& image : wanted) {
       for (std::size_t i = 0; i < code.fatbins().size(); ++i) {
         if (!has_image(code.fatbins()[i], image) && code.has_kernels(i) && !is_excused(code, i, image.kind))
@@ -61,7 +64,7 @@ class ArchJudge {
       }
       if (!image.fatbins.empty()) verdict.missing.push_back(std::move(image));
     }
-    if (facts_.request.forbid_surplus_archs) add_surplus(code, verdict);
+    if (request_.forbid_surplus_archs) add_surplus(code, verdict);
     return verdict;
   }
 
@@ -80,10 +83,10 @@ class ArchJudge {
   const std::set<std::string>& kernels_in_fatbins(bool relocatable) {
     const auto [known, is_new] = kernels_.try_emplace(relocatable);
     if (!is_new) return known->second;
-    for (const KernelFile& file : facts_.kernels.files) {
-      for (std::size_t i = 0; file.scanned && i < file.code.fatbins().size(); ++i) {
-        if (file.code.fatbins()[i].relocatable != relocatable) continue;
-        const Strings names = file.code.kernels(i).value_or(Strings{});
+    for (const KernelFile& file : files_) {
+      for (std::size_t i = 0; file.scanned && i < file.code->fatbins().size(); ++i) {
+        if (file.code->fatbins()[i].relocatable != relocatable) continue;
+        const Strings names = file.code->kernels(i).value_or(Strings{});
         known->second.insert(names.begin(), names.end());
       }
     }
@@ -94,13 +97,14 @@ class ArchJudge {
   void add_surplus(const DeviceCode& code, ArchVerdict& verdict) const {
     for (std::size_t i = 0; i < code.fatbins().size(); ++i) {
       for (const DeviceImage& image : code.fatbins()[i].images) {
-        if (is_surplus(image, required_, facts_.request.require_ptx) && code.has_kernels(i))
+        if (is_surplus(image, required_, request_.require_ptx) && code.has_kernels(i))
           verdict.surplus_bytes[image.name()] += image.stored_size;
       }
     }
   }
 
-  const Facts& facts_;
+  const Request& request_;
+  const std::vector<KernelFile>& files_;
   const ArchList& required_;
   std::map<bool, std::set<std::string>> kernels_;
 };
@@ -111,7 +115,7 @@ std::string MissingImage::name() const {
   return arch ? DeviceImage{.kind = kind, .arch = *arch}.name() : "PTX";
 }
 
-ArchList required_archs(const Context& context) {
+ArchList read_required_archs(const Context& context) {
   const Request& request = context.request;
   if (!request.required_archs.empty())
     return parse_arch_list(join(request.required_archs, ","), context.rules);
@@ -120,22 +124,25 @@ ArchList required_archs(const Context& context) {
   return {};
 }
 
-std::vector<ArchVerdict> judge_archs(Facts& facts, const ArchList& required) {
-  std::vector<ArchVerdict> verdicts;
-  ArchJudge judge(facts, required);
+std::optional<RequiredArchs> judge_archs(const Context& context, const Kernels& kernels,
+                                         Unexamined& unexamined) {
+  RequiredArchs required{read_required_archs(context)};
+  if (required.list.empty() && !context.request.require_ptx) return std::nullopt;
+  ArchJudge judge(context.request, kernels, required.list);
   Strings of_nvidia;
-  for (const KernelFile& file : facts.kernels.files) {
+  for (const KernelFile& file : kernels.files) {
     if (!file.scanned) continue;
     // A package bundles these as they come; its own build has no say in them.
-    if (file.traits->nvidia && !contains(facts.request.paths, file.shown)) {
+    if (file.traits->nvidia && !file.was_named) {
       of_nvidia.push_back(base_name(file.shown));
     } else {
-      verdicts.push_back(judge.judge(file));
+      required.verdicts.push_back(judge.judge(file));
     }
   }
   if (!of_nvidia.empty())
-    facts.unchecked.push_back("architecture check skipped for NVIDIA's own " + join_first(of_nvidia, 3));
-  return verdicts;
+    unexamined.skipped.push_back(
+        {Skipped::Check::architectures, Skipped::Reason::nvidia_libraries, "", of_nvidia});
+  return required;
 }
 
 }  // namespace cudalink

@@ -4,7 +4,9 @@
 
 #include "cudalink/base/path.hpp"
 #include "cudalink/formats/store.hpp"
+#include "cudalink/inputs/context.hpp"
 #include "cudalink/kernels/device_code.hpp"
+#include "cudalink/loader/process.hpp"
 #include "registration.hpp"
 
 namespace cudalink {
@@ -22,7 +24,8 @@ class BackendFinder {
       if (!core) continue;
       judged.push_back(first.framework);
       if (!load_.library(*core).is_loaded()) continue;
-      // On Windows torch.dll imports nothing, which does not make it the core of an old release.
+      // On Windows a library that only stands for the core imports nothing, which does not make it the core
+      // of an old release.
       const auto is_beside = [&](const Layout& other) {
         return other.framework == first.framework && other.core != first.core && !other.backends.empty() &&
                !beside(*core, other.core).empty();

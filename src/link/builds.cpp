@@ -5,6 +5,7 @@
 
 #include "builds.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/link/read_records.hpp"
 #include "cudalink/os/files.hpp"
 
 namespace cudalink {
@@ -20,7 +21,8 @@ Link link_in_own_folders(const LinkRecord& record, std::size_t linked) {
 std::string comparable_name(const std::string& path) {
   const std::string name = base_name(path);
   const std::string lower = lower_case(name);
-  return lower.ends_with(".exe") ? lower.substr(0, lower.size() - 4) : lower.ends_with(".dll") ? lower : name;
+  if (lower.ends_with(".exe")) return lower.substr(0, lower.size() - 4);
+  return lower.ends_with(".dll") ? lower : name;
 }
 
 std::size_t shared_tail(const std::string& one, const std::string& other) {

@@ -1,9 +1,10 @@
 #pragma once
 
-// The steps of find_gate_facts.
+// The steps of judge_links.
 
-#include "cudalink/analysis/analysis.hpp"
+#include "cudalink/inputs/context.hpp"
 #include "cudalink/link/dropped_libraries.hpp"
+#include "cudalink/loader/process.hpp"
 
 namespace cudalink {
 
@@ -43,13 +44,12 @@ bool names_a_dependency(const Rules& rules, const LinkRecord& record, const Bina
 
 struct LinkVerdict {
   std::vector<Drop> drops;
-  // The libraries whose fate cannot be told, each with the reason.
-  Strings undecided;
+  // The libraries whose fate cannot be told.
+  std::vector<Skipped> undecided;
   Strings archives;  // the stems of those on the link line
 };
 
-LinkVerdict judge_link(Context& context, const Facts& facts, const Load& load, const Link& link);
-
-std::vector<ArchVerdict> judge_archs(Facts& facts, const ArchList& required);
+LinkVerdict judge_link(Context& context, const std::vector<Backend>& backends, const Load& load,
+                       const Link& link);
 
 }  // namespace cudalink

@@ -3,6 +3,7 @@
 #include "builds.hpp"
 #include "cudalink/base/path.hpp"
 #include "cudalink/formats/store.hpp"
+#include "cudalink/python/host.hpp"
 
 namespace cudalink {
 namespace {
@@ -45,11 +46,15 @@ std::string symbol_that_keeps(Context& context, const LostLibrary& library) {
 
 class DropSearch {
  public:
-  DropSearch(Context& context, Facts& facts)
-      : context_(context), facts_(facts), builds_(context, facts.inputs.problems) {}
+  DropSearch(Context& context, const Loads& loads, std::vector<Backend> backends, Unexamined& unexamined)
+      : context_(context),
+        loads_(loads),
+        backends_(std::move(backends)),
+        unexamined_(unexamined),
+        builds_(context, unexamined.inputs) {}
 
-  std::vector<Drop> run() {
-    for (const Load& load : facts_.loads) {
+  Links run() {
+    for (const Load& load : loads_) {
       if (framework_of_part(context_.rules, load.input.path) == nullptr) add_drops(load);
     }
     for (Drop& drop : drops_) {
@@ -61,21 +66,15 @@ class DropSearch {
           library.keep_symbol = symbol_that_keeps(context_, library);
       }
     }
-    const bool was_asked = !context_.request.build_folders.empty() || !context_.request.link_records.empty();
-    if (was_asked && (!without_record_.empty() || !has_judged_a_link)) {
-      facts_.unchecked.push_back(
-          fmt("link check skipped: no link record is known to be that of {}",
-              without_record_.empty() ? "a scanned file" : join_first(without_record_, 3)));
-    }
-    return std::move(drops_);
+    if (context_.request.has_link_records() && (!without_record_.empty() || !has_judged_a_record_))
+      unexamined_.skipped.push_back(
+          {Skipped::Check::link, Skipped::Reason::no_link_record, "", without_record_});
+    return {std::move(backends_), std::move(drops_), has_judged_a_record_};
   }
-
-  bool has_judged_a_link = false;
 
  private:
   void add_drops(const Load& load) {
-    const std::vector<Link> links =
-        builds_.empty() ? std::vector<Link>{} : builds_.links_of(load, facts_.loads);
+    const std::vector<Link> links = builds_.empty() ? std::vector<Link>{} : builds_.links_of(load, loads_);
     const LinkRecord* own =
         !links.empty() && links.front().linked == load.root() ? links.front().record : nullptr;
     if (own == nullptr && load.input.was_named()) without_record_.push_back(load.input.shown);
@@ -84,7 +83,7 @@ class DropSearch {
     for (const Link& link : links) shows_all = add_drops_of_link(load, link) && shows_all;
 
     const std::size_t last = drops_.size();
-    for (const Backend& backend : facts_.backends) {
+    for (const Backend& backend : backends_) {
       if (backend.load != &load || backend.state != Backend::State::not_loaded || backend.scanned_is_part)
         continue;
       const auto is_proven = [&](const Drop& drop) {
@@ -100,15 +99,16 @@ class DropSearch {
 
   // Returns whether the record leaves no doubt about what the link asked for.
   bool add_drops_of_link(const Load& load, const Link& link) {
-    has_judged_a_link = true;
+    has_judged_a_record_ = true;
     const LinkRecord& record = *link.record;
-    LinkVerdict verdict = judge_link(context_, facts_, load, link);
-    for (const std::string& doubt : verdict.undecided)
-      add_once(facts_.unchecked, fmt("link check of {} skipped for {}", load.shown(link.linked), doubt));
+    LinkVerdict verdict = judge_link(context_, backends_, load, link);
+    for (const Skipped& doubt : verdict.undecided) {
+      if (!std::ranges::contains(unexamined_.skipped, doubt)) unexamined_.skipped.push_back(doubt);
+    }
     if (!record.gap.empty() && verdict.drops.empty() && reported_.insert(&record).second)
-      facts_.inputs.problems.push_back({record.place(), Error::unreadable(record.gap)});
+      unexamined_.inputs.push_back({record.place(), Error::unreadable(record.gap)});
     // A backend that is linked statically needs no shared file. What its archive lost is a drop of its own.
-    for (Backend& backend : facts_.backends) {
+    for (Backend& backend : backends_) {
       const auto is_archive = [&](const std::string& file) {
         return contains(verdict.archives, link_stem(file));
       };
@@ -144,38 +144,21 @@ class DropSearch {
   }
 
   Context& context_;
-  Facts& facts_;
+  const Loads& loads_;
+  std::vector<Backend> backends_;
+  Unexamined& unexamined_;
   const Builds builds_;
   std::vector<Drop> drops_;
   Strings without_record_;
+  bool has_judged_a_record_ = false;
   std::set<const LinkRecord*> reported_;
 };
 
 }  // namespace
 
-GateFacts find_gate_facts(Context& context, Facts& facts) {
-  const Request& request = context.request;
-  GateFacts gate{.required = required_archs(context)};
-  DropSearch search(context, facts);
-  gate.drops = search.run();
-  if (gate.required.empty() && !request.require_ptx) return gate;
-
-  gate.verdicts = judge_archs(facts, gate.required);
-  if (!gate.verdicts.empty()) return gate;
-  // A build that came out without CUDA must not pass for one that has every architecture.
-  const auto met_nvcc = [](const Input& input) { return !input.binary->image().fatbin_sections.empty(); };
-  const bool has_other_work = request.require_cuda || search.has_judged_a_link ||
-                              !facts.kernels.files.empty() ||
-                              std::ranges::any_of(facts.inputs.files, met_nvcc);
-  if (has_other_work || !facts.inputs.problems.empty()) {
-    facts.unchecked.emplace_back("architecture check skipped: no scanned file holds a kernel");
-  } else {
-    facts.inputs.problems.push_back(
-        {join_first(request.paths, 3),
-         Error::foreign(
-             "it neither holds nor loads a CUDA kernel, so nothing was inspected for its architectures")});
-  }
-  return gate;
+Links judge_links(Context& context, const Loads& loads, std::vector<Backend> backends,
+                  Unexamined& unexamined) {
+  return DropSearch(context, loads, std::move(backends), unexamined).run();
 }
 
 }  // namespace cudalink

@@ -5,6 +5,8 @@
 
 #include "cudalink/base/path.hpp"
 #include "cudalink/formats/store.hpp"
+#include "cudalink/python/host.hpp"
+#include "cudalink/tables/pytorch.hpp"
 #include "lost_members.hpp"
 #include "registration.hpp"
 
@@ -13,15 +15,10 @@ namespace {
 
 using File = LinkInputs::File;
 
-// Mangled for ELF and Mach-O, or for Windows.
-bool is_of_torch_library(std::string_view symbol) {
-  return symbol.contains("_ZN5torch7Library") || symbol.contains("Library@torch@@");
-}
-
 class LinkJudge {
  public:
-  LinkJudge(Context& context, const Facts& facts, const Load& load, const Link& link)
-      : context_(context), facts_(facts), load_(load), link_(link), inputs_(context, load, link) {}
+  LinkJudge(Context& context, const std::vector<Backend>& backends, const Load& load, const Link& link)
+      : context_(context), backends_(backends), load_(load), link_(link), inputs_(context, load, link) {}
 
   LinkVerdict run() {
     std::set<std::string> judged;
@@ -37,7 +34,7 @@ class LinkJudge {
       try {
         judge(input, stem);
       } catch (const Error& error) {
-        verdict_.undecided.push_back(fmt("{}, as it cannot be read: {}", input.spelling, error.what()));
+        leave_undecided(input, Skipped::Reason::link_input_unreadable, {error.what()});
       }
     }
     return std::move(verdict_);
@@ -46,6 +43,11 @@ class LinkJudge {
  private:
   const LinkRecord& record() const { return *link_.record; }
   const Binary& linked() const { return inputs_.linked(); }
+
+  void leave_undecided(const LinkInput& input, Skipped::Reason reason, const Strings& details = {}) {
+    verdict_.undecided.push_back(
+        {Skipped::Check::link, reason, load_.shown(link_.linked), {input.spelling}, details});
+  }
 
   void judge(const LinkInput& input, const std::string& stem) {
     const File file = inputs_.find(input);
@@ -72,7 +74,7 @@ class LinkJudge {
       return backend.load == &load_ && backend.state == Backend::State::loaded &&
              backend.framework() == lost.layout->framework && !backend.layout->backends.empty();
     };
-    if (std::ranges::any_of(facts_.backends, is_served) || is_loaded_by_import(lost)) return;
+    if (std::ranges::any_of(backends_, is_served) || is_loaded_by_import(lost)) return;
     if (is_idle(lost.layout->core)) return;
     lost.is_cuda_backend = true;
     add(std::move(lost), file, nullptr);
@@ -98,7 +100,7 @@ class LinkJudge {
     };
     lost.is_cuda_backend = true;
     if (file.binary == nullptr) {
-      verdict_.undecided.push_back(fmt("{}, as its file is not found", lost.input->spelling));
+      leave_undecided(*lost.input, Skipped::Reason::link_input_not_found);
       return true;
     }
     if (file.is_archive) {
@@ -120,16 +122,16 @@ class LinkJudge {
   }
 
   void judge_operator_library(LostLibrary lost, const File& file) {
-    if (file.binary == nullptr || is_idle("torch_cpu")) return;
+    if (file.binary == nullptr || is_idle(pytorch::core)) return;
     if (file.is_archive) {
       // Reading every archive of every link would be slow, and without PyTorch it would find nothing.
-      if (inputs_.is_held("c10") || inputs_.is_held("torch_cpu") ||
-          inputs_.input_named("torch_cpu") != nullptr)
-        add(std::move(lost), file, is_of_torch_library);
+      if (inputs_.is_held(pytorch::base_library) || inputs_.is_held(pytorch::core) ||
+          inputs_.input_named(pytorch::core) != nullptr)
+        add(std::move(lost), file, pytorch::is_operator_registry);
       return;
     }
     const auto& imports = file.binary->contents().symbols().imports();
-    const auto import = std::ranges::find_if(imports, is_of_torch_library, &Import::name);
+    const auto import = std::ranges::find_if(imports, pytorch::is_operator_registry, &Import::name);
     if (import == imports.end()) return;
     lost.sign = import->name;
     add(std::move(lost), file, nullptr);
@@ -145,14 +147,14 @@ class LinkJudge {
   // Every extension of a Python package names the backend, and `import` has loaded it by then.
   bool is_loaded_by_import(const LostLibrary& lost) const {
     if (load_.is_program()) return false;
-    if (inputs_.input_named("torch_python") != nullptr) return true;
+    if (inputs_.input_named(pytorch::python_binding) != nullptr) return true;
     const bool is_extension = record().build_system == BuildSystem::setuptools ||
                               is_host_module(context_.rules, *load_.input.binary);
     return is_extension && !lost.path.empty() &&
            context_.files->exists(join_path(folder_of(folder_of(lost.path)), "__init__.py"));
   }
 
-  // libtorch.so holds no code: its one job is to load the core and the backend.
+  // A framework may have a library without code, whose one job is to load the core and the backend.
   Strings backends_needed_by(const File& file) const {
     Strings backends;
     if (file.binary == nullptr) return backends;
@@ -186,8 +188,7 @@ class LinkJudge {
     if (record().has_flags && (members.is_readable || (!is_registry && record().required_symbols.empty())))
       return members;
     if (members.is_readable || !is_registry || lost.is_cuda_backend) {
-      verdict_.undecided.push_back(
-          fmt("{}, as the files do not show which of its members were linked", lost.input->spelling));
+      leave_undecided(*lost.input, Skipped::Reason::link_members_unknown);
     }
     return std::nullopt;
   }
@@ -201,8 +202,7 @@ class LinkJudge {
       lost.members = members->names;
       lost.sign = members->sign;
     } else if (!inputs_.blind_spot().empty()) {
-      return verdict_.undecided.push_back(
-          fmt("{}, as {} is not found and may need it", lost.input->spelling, inputs_.blind_spot()));
+      return leave_undecided(*lost.input, Skipped::Reason::link_dependency_hidden, {inputs_.blind_spot()});
     } else if (!file.path.empty()) {
       lost.run_path = run_path_needed(context_, load_, link_.linked, file.path);
     }
@@ -217,7 +217,7 @@ class LinkJudge {
   }
 
   Context& context_;
-  const Facts& facts_;
+  const std::vector<Backend>& backends_;
   const Load& load_;
   const Link& link_;
   const LinkInputs inputs_;
@@ -226,8 +226,9 @@ class LinkJudge {
 
 }  // namespace
 
-LinkVerdict judge_link(Context& context, const Facts& facts, const Load& load, const Link& link) {
-  return LinkJudge(context, facts, load, link).run();
+LinkVerdict judge_link(Context& context, const std::vector<Backend>& backends, const Load& load,
+                       const Link& link) {
+  return LinkJudge(context, backends, load, link).run();
 }
 
 }  // namespace cudalink

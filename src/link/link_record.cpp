@@ -5,6 +5,7 @@
 #include "cudalink/base/error.hpp"
 #include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/link/read_records.hpp"
 #include "cudalink/os/files.hpp"
 #include "formats.hpp"
 

@@ -45,7 +45,7 @@ std::string run_path_needed(Context& context, const Load& load, std::size_t owne
        load.process->candidates(has_own_name ? wanted->image().soname : base_name(path), owner)) {
     if (context.store.find(candidate.path).binary == wanted) return "";
   }
-  return run_path_to(*context.files, load.library(owner), folder_of(path));
+  return run_path_to(context, load.library(owner), folder_of(path));
 }
 
 }  // namespace cudalink

@@ -2,6 +2,8 @@
 
 // What shows that a library is a backend which has to be linked, for any pair of libX and libX_cuda.
 
+#include "cudalink/inputs/context.hpp"
+#include "cudalink/loader/process.hpp"
 #include "cudalink/resolve/load.hpp"
 
 namespace cudalink {

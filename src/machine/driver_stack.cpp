@@ -5,6 +5,9 @@
 
 #include "cudalink/base/path.hpp"
 #include "cudalink/formats/store.hpp"
+#include "cudalink/inputs/context.hpp"
+#include "cudalink/loader/process.hpp"
+#include "cudalink/os/files.hpp"
 
 namespace cudalink {
 namespace {
@@ -107,7 +110,7 @@ void read_machine(const Context& context, DriverStack& stack) {
 
 }  // namespace
 
-void open_driver(std::vector<Load>& loads, const KernelFacts& kernels) {
+Loads with_driver_opened(Loads loads, const Kernels& kernels) {
   for (Load& load : loads) {
     if (load.input.binary->type() != FileType::elf || load.find("cuda")) continue;
     const std::vector<std::size_t> loaded = load.loaded();
@@ -115,6 +118,7 @@ void open_driver(std::vector<Load>& loads, const KernelFacts& kernels) {
         loaded, [&](std::size_t index) { return kernels.find(load.library(index).binary) != nullptr; });
     if (opener != loaded.end()) add_driver_stage(load, *opener);
   }
+  return loads;
 }
 
 DriverStack find_driver_stack(Context& context, const std::vector<Load>& loads) {
@@ -134,11 +138,11 @@ DriverStack find_driver_stack(Context& context, const std::vector<Load>& loads) 
   return stack;
 }
 
-Load driver_only_load(Context& context) {
-  const std::string self = context.files->real_path("/proc/self/exe");
+Load driver_only_load(Context& context, Loader& loader) {
+  const std::string self = own_program_path();
   const Binary* binary = context.store.find(self).binary;
   if (binary == nullptr) throw Error::usage("/proc is not mounted, and the driver cannot work without it");
-  Load load{.input = {"", self, binary}, .process = context.loader.start(self, *binary)};
+  Load load{.input = {"", self, binary}, .process = loader.start(self, *binary)};
   add_driver_stage(load, 0);
   return load;
 }

@@ -2,7 +2,10 @@
 #include <set>
 
 #include "cudalink/formats/store.hpp"
-#include "cudalink/machine/target.hpp"
+#include "cudalink/inputs/context.hpp"
+#include "cudalink/kernels/device_code.hpp"
+#include "cudalink/machine/launch.hpp"
+#include "cudalink/machine/probe.hpp"
 
 namespace cudalink {
 namespace {
@@ -38,34 +41,35 @@ bool OwnLoad::disagrees() const {
          result.code <= 300;
 }
 
-void load_own_fatbins(const Context& context, const Target& target, const std::vector<KernelFile>& files,
-                      Launch& launch) {
-  if (launch.status != Launch::Status::passed) return;
+std::vector<OwnLoad> load_own_fatbins(const Context& context, const std::vector<Gpu>& gpus,
+                                      const Kernels& kernels, const CoverageTable& coverage) {
+  std::vector<OwnLoad> own;
   std::vector<FatbinLoad> loads;
   std::set<int> capabilities;
-  for (std::size_t gpu = 0; gpu < target.gpus.size(); ++gpu) {
-    if (!capabilities.insert(target.gpus[gpu].sm).second) continue;
-    for (const KernelFile& file : files) {
-      const Binary& binary = file.code.binary();
+  for (std::size_t gpu = 0; gpu < gpus.size(); ++gpu) {
+    if (!capabilities.insert(gpus[gpu].sm).second) continue;
+    for (const KernelFile& file : kernels.files) {
+      const Binary& binary = *file.binary;
       const bool is_foreign = binary.type() == FileType::pe || binary.type() == FileType::macho;
-      if (is_foreign || (!file.scanned && file.backend_of == nullptr)) continue;
-      for (const auto& [images, index] : samples_of(file.code)) {
-        const Fatbin& fatbin = file.code.fatbins()[index];
+      if (is_foreign || !file.is_needed()) continue;
+      for (const auto& [images, index] : samples_of(*file.code)) {
+        const Fatbin& fatbin = file.fatbins()[index];
         // Read from disk, a linked fatbin lacks the list of inputs that the program gives the driver for a
         // new link.
-        const Fit predicted = judge(fatbin, target.gpus[gpu], context.toolkits).fit;
-        if (predicted != file.coverage[gpu].fits[index].fit) continue;
-        launch.own.push_back({file.shown, gpu, images, predicted});
-        loads.push_back({*target.gpus[gpu].device, [&binary, &fatbin] {
+        const Fit predicted = judge(fatbin, gpus[gpu], context.toolkits).fit;
+        if (predicted != coverage[kernels.index_of(file)][gpu].fits[index].fit) continue;
+        own.push_back({file.shown, gpu, images, predicted});
+        loads.push_back({*gpus[gpu].device, [&binary, &fatbin] {
                            return binary.contents().open()->read(fatbin.offset, fatbin.size, "a fatbin");
                          }});
       }
     }
   }
-  if (loads.empty()) return;
+  if (loads.empty()) return own;
   const std::vector<StepResult> results =
       load_fatbins(loads, std::chrono::seconds(context.request.launch_timeout));
-  for (std::size_t i = 0; i < results.size(); ++i) launch.own[i].result = results[i];
+  for (std::size_t i = 0; i < results.size(); ++i) own[i].result = results[i];
+  return own;
 }
 
 }  // namespace cudalink

@@ -3,20 +3,22 @@
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"
-#include "parts.hpp"
+#include "cudalink/python/conflicts.hpp"
+#include "cudalink/python/host.hpp"
 
 namespace cudalink {
 namespace {
 
 class ConflictFinder {
  public:
-  explicit ConflictFinder(const PythonFacts& python) : python_(python), packages_(python.host->packages) {}
+  ConflictFinder(const PythonHost& host, const std::vector<const Extension*>& extensions)
+      : host_(host), packages_(host.packages), extensions_(extensions) {}
 
   std::vector<Conflict> find() {
     for (const auto& [file, claims] : packages_.claims()) {
       for (const Claim& claim : std::span(claims).subspan(1)) {
         if (!matters(*claim.distribution) && !matters(*claims.front().distribution) &&
-            !traits_of(python_.host->context.rules, file).nvidia)
+            !traits_of(host_.context.rules, file).nvidia)
           continue;
         Conflict& conflict = join(claims.front().distribution, claim.distribution);
         add_once(conflict.files, file);
@@ -32,16 +34,16 @@ class ConflictFinder {
 
  private:
   const Framework* framework_of(const Distribution& distribution) const {
-    const auto found = std::ranges::find_if(python_.frameworks, [&](const Framework* framework) {
-      return any_glob_matches(framework->row->distributions, distribution.name) &&
-             folder_of(distribution.info) == folder_of(framework->folder());
+    const auto found = std::ranges::find_if(host_.frameworks(), [&](const Framework& framework) {
+      return any_glob_matches(framework.row->distributions, distribution.name) &&
+             folder_of(distribution.info) == folder_of(framework.folder());
     });
-    return found == python_.frameworks.end() ? nullptr : *found;
+    return found == host_.frameworks().end() ? nullptr : &*found;
   }
 
   bool matters(const Distribution& distribution) const {
     return framework_of(distribution) != nullptr || distribution.name.starts_with("nvidia-") ||
-           std::ranges::any_of(python_.extensions, [&](const Extension* extension) {
+           std::ranges::any_of(extensions_, [&](const Extension* extension) {
              return extension->name == distribution.name ||
                     normalised_name(base_name(extension->folder)) == distribution.name;
            });
@@ -69,7 +71,7 @@ class ConflictFinder {
     const Framework* framework = framework_of(distribution);
     const Strings names = framework != nullptr ? framework->row->conda : Strings{distribution.name};
     const CondaPackage* conda = packages_.find_conda(names);
-    if (conda != nullptr && is_inside(distribution.info, python_.host->environment.prefix) &&
+    if (conda != nullptr && is_inside(distribution.info, host_.environment.prefix) &&
         packages_.conda_record_of(distribution, names) == nullptr)
       join(&distribution, &distribution).conda = conda;
   }
@@ -82,8 +84,8 @@ class ConflictFinder {
         return requirement.name == distribution->name &&
                requirement.admits(release_in(distribution->version).value_or(Version()));
       };
-      for (const Framework* framework : python_.frameworks) {
-        if (conflict.wanted == nullptr && std::ranges::any_of(framework->requirements, asks_for_it))
+      for (const Framework& framework : host_.frameworks()) {
+        if (conflict.wanted == nullptr && std::ranges::any_of(framework.requirements, asks_for_it))
           conflict.wanted = distribution;
       }
     }
@@ -99,13 +101,17 @@ class ConflictFinder {
     }
   }
 
-  const PythonFacts& python_;
+  const PythonHost& host_;
   const Packages& packages_;
+  const std::vector<const Extension*>& extensions_;
   std::vector<Conflict> conflicts_;
 };
 
 }  // namespace
 
-std::vector<Conflict> find_conflicts(const PythonFacts& python) { return ConflictFinder(python).find(); }
+std::vector<Conflict> find_conflicts(const PythonHost& host,
+                                     const std::vector<const Extension*>& extensions) {
+  return ConflictFinder(host, extensions).find();
+}
 
 }  // namespace cudalink

@@ -73,7 +73,7 @@ void add_claim(std::string_view line, const Distribution& distribution,
 }  // namespace
 
 Packages::Packages(const FileSystem& files, const PythonEnvironment& environment, ModulePath path)
-    : files_(files), path_(std::move(path)) {
+    : InstalledPackages(std::move(path)), files_(files) {
   for (const auto& [folder, origin] : path_.folders) {
     if (origin == ModuleFolder::Origin::standard_library) continue;
     for (const std::string& name : files.names_in(folder)) {
@@ -94,13 +94,13 @@ Packages::Packages(const FileSystem& files, const PythonEnvironment& environment
   }
 }
 
-const Distribution* Packages::find(const Strings& name_patterns) const {
+const Distribution* InstalledPackages::find(const Strings& name_patterns) const {
   const auto found = std::ranges::find_if(
       distributions_, [&](const Distribution& each) { return any_glob_matches(name_patterns, each.name); });
   return found == distributions_.end() ? nullptr : &*found;
 }
 
-const CondaPackage* Packages::find_conda(const Strings& names) const {
+const CondaPackage* InstalledPackages::find_conda(const Strings& names) const {
   const auto found = std::ranges::find_if(
       conda_packages_, [&](const CondaPackage& each) { return contains(names, normalised_name(each.name)); });
   return found == conda_packages_.end() ? nullptr : &*found;

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"
-#include "parts.hpp"
+#include "import_steps.hpp"
 
 namespace cudalink {
 namespace {
@@ -75,12 +75,14 @@ bool Imports::succeeded() const {
       stages, [&](const Stage& stage) { return process->record().steps[stage.step].succeeded(); });
 }
 
-PythonHost::PythonHost(Context& context, PythonEnvironment found)
-    : context(context),
-      environment(std::move(found)),
+PythonHost::PythonHost(Context& context, Loader& loader, PythonEnvironment found)
+    : Installation{.environment = std::move(found)},
+      context(context),
       packages(*context.files, environment,
                find_module_path(*context.files, context.environment, environment)),
-      format(environment.windows ? FileType::pe : FileType::elf) {
+      loader_(loader) {
+  installed = &packages;
+  if (environment.windows) format = FileType::pe;
   for (const PythonFramework& row : context.rules.all<PythonFramework>()) {
     if (auto copies = packages.copies_of(row.package); !copies.empty())
       frameworks_.push_back({this, &row, std::move(copies)});
@@ -99,15 +101,11 @@ Imports PythonHost::start(const Binary& like) {
   // In place of an interpreter there may be a script that starts one.
   if (program != nullptr && program->is_executable_format() && !program->problem()) {
     format = program->type();
-    imports.process = context.loader.start(environment.interpreter, *program);
-    if (!imports.process->record().steps.front().succeeded()) {
-      failed_start_ = {.input = {environment.interpreter, environment.interpreter, program},
-                       .process = std::move(imports.process),
-                       .stages = {Stage{}}};
-    }
+    imports.process = loader_.start(environment.interpreter, *program);
+    if (!imports.process->record().steps.front().succeeded()) failed_start_ = std::move(imports.process);
   }
   if (!imports.process)
-    imports.process = context.loader.start(environment.launcher, imagine_interpreter(*this, like));
+    imports.process = loader_.start(environment.launcher, imagine_interpreter(*this, like));
   // conda's Python adds this folder itself. Naming any is what selects Python's order of search.
   if (format == FileType::pe) imports.dll_folders = {join_path(environment.prefix, "Library/bin")};
   return imports.clone();
@@ -122,19 +120,16 @@ const Framework& PythonHost::imported(const Framework& wanted) {
   }
   read_framework(*this, framework);
   if (framework.module.empty()) return framework;
-  if (framework.after != nullptr && framework.after->imports.process) {
-    framework.imports = framework.after->imports.clone();
-    if (framework.imports.succeeded()) framework.imports.stages.clear();
+  if (framework.after != nullptr && framework.after->imports) {
+    framework.imports = std::make_shared<Imports>(framework.after->imports->clone());
+    if (framework.imports->succeeded()) framework.imports->stages.clear();
   } else {
-    framework.imports = start(*context.store.find(framework.module).binary);
+    framework.imports = std::make_shared<Imports>(start(*context.store.find(framework.module).binary));
   }
   import_framework(*this, framework);
+  framework.import_record = &framework.imports->process->record();
+  framework.import_succeeds = framework.imports->succeeded();
   return framework;
-}
-
-const std::deque<Framework>& PythonHost::frameworks() {
-  for (const Framework& framework : frameworks_) imported(framework);
-  return frameworks_;
 }
 
 const Framework* PythonHost::framework_holding(const std::string& file) const {
@@ -157,31 +152,32 @@ const Framework* PythonHost::framework_linked_by(const Binary& binary) const {
   return nullptr;
 }
 
-Load PythonHost::load_framework(const Framework& framework) {
-  Imports imports = framework.imports.clone();
-  Load load{.input = {framework.module, framework.module, context.store.find(framework.module).binary,
-                      framework.folder()},
-            .process = imports.process,
-            .own_step = imports.stages.back().step,
-            .stages = imports.stages,
-            .framework = &framework};
-  if (!imports.succeeded()) {
-    // The import ends at its first error, so the module may not have been reached.
-    if (load.library(load.root()).binary != load.input.binary) {
-      imports.open(framework.module);
-      load.own_step = imports.stages.back().step;
-    }
-    return load;
-  }
-  const std::size_t opener = load.find(framework.row->opener).value_or(load.root());
+const std::vector<RunTimeLibrary>& PythonHost::libraries_opened_by(const Framework& framework) {
+  const auto [known, is_new] = opened_by_name_.try_emplace(&framework);
+  if (!is_new) return known->second;
   for (const std::string& stem : framework.row->libraries) {
     const Strings names = cuda_library_names(context.rules, framework, stem);
-    if (names.empty()) continue;
-    opened_by_name_.push_back({.name = framework.row->name + "'s GPU support", .names = names});
-    open_run_time_library(context, load, opened_by_name_.back(), opener);
+    if (!names.empty())
+      known->second.push_back({.name = framework.row->name + "'s GPU support", .names = names});
   }
-  open_run_time_libraries(context, load);
-  return load;
+  return known->second;
+}
+
+Strings PythonHost::site_folders() const {
+  Strings own;
+  Strings others;
+  for (const ModuleFolder& entry : packages.path().folders) {
+    if (entry.is_site()) (entry.origin == ModuleFolder::Origin::site ? own : others).push_back(entry.folder);
+  }
+  own.insert(own.end(), others.begin(), others.end());
+  return own;
+}
+
+bool is_host_module(const Rules& rules, const Binary& binary) {
+  return binary.image().kind == Image::Kind::library &&
+         std::ranges::any_of(binary.contents().symbols().imports(), [&](const Import& import) {
+           return import.name.starts_with("PyModule") && is_host_symbol(rules, import.name);
+         });
 }
 
 }  // namespace cudalink

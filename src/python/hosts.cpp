@@ -4,7 +4,7 @@
 
 #include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
-#include "cudalink/python/inventory.hpp"
+#include "cudalink/python/hosts.hpp"
 
 namespace cudalink {
 namespace {
@@ -38,37 +38,44 @@ bool names_environment(const Context& context, const std::string& typed) {
   return environment_named(context, typed).has_value();
 }
 
-PythonHosts& PythonHosts::of(Context& context) {
-  if (!context.python_hosts) context.python_hosts = std::make_shared<PythonHosts>();
-  return *context.python_hosts;
-}
-
-PythonHost& PythonHosts::requested(Context& context) {
+PythonHost& PythonHosts::requested() {
   if (requested_ != nullptr) return *requested_;
-  std::string typed = context.request.python;
-  if (typed.empty()) typed = active_environment(*context.files, context.environment).value_or("");
+  std::string typed = context_.request.python;
+  if (typed.empty()) typed = active_environment(*context_.files, context_.environment).value_or("");
   if (typed.empty())
     throw Error::usage("no Python environment is active, and there is no python on PATH; name one");
-  auto environment = environment_named(context, typed);
-  if (!environment) throw no_environment(context, typed);
-  requested_ = &hosts_.emplace_back(context, std::move(*environment));
+  auto environment = environment_named(context_, typed);
+  if (!environment) throw no_environment(context_, typed);
+  requested_ = &hosts_.emplace_back(context_, loader_, std::move(*environment));
   return *requested_;
 }
 
-PythonHost* PythonHosts::for_input(Context& context, const Input& input) {
+PythonHost* PythonHosts::for_input(const Input& input) {
   if (input.binary->image().kind != Image::Kind::library) return nullptr;
-  if (!context.request.python.empty()) return &requested(context);
+  if (!context_.request.python.empty()) return &requested();
   const auto [known, is_new] = by_folder_.try_emplace(folder_of(input.path), nullptr);
-  const auto prefix = is_new ? prefix_around(*context.files, input.path) : std::nullopt;
+  const auto prefix = is_new ? prefix_around(*context_.files, input.path) : std::nullopt;
   if (!prefix) return known->second;
   PythonHost*& host = by_folder_[*prefix];
   if (host == nullptr) {
-    if (auto environment = environment_at(*context.files, context.environment, *prefix))
-      host = &hosts_.emplace_back(context, std::move(*environment));
+    if (auto environment = environment_at(*context_.files, context_.environment, *prefix))
+      host = &hosts_.emplace_back(context_, loader_, std::move(*environment));
   }
   // A prefix such as /usr can hold the packages of several Pythons, and this is then the wrong one.
   if (host != nullptr && !other_python_of(input.path, host->environment)) known->second = host;
   return known->second;
+}
+
+PythonHost& PythonHosts::for_wheel(const std::string& wheel, bool windows) {
+  PythonHost*& host = by_folder_[join_path(wheel, "python")];
+  if (host != nullptr) return *host;
+  host = &hosts_.emplace_back(context_, loader_,
+                              PythonEnvironment{.kind = PythonEnvironment::Kind::venv,
+                                                .windows = windows,
+                                                .prefix = wheel,
+                                                .launcher = join_path(wheel, "python"),
+                                                .is_open = false});
+  return *host;
 }
 
 }  // namespace cudalink

@@ -2,7 +2,7 @@
 
 #include "cudalink/base/path.hpp"
 #include "cudalink/formats/store.hpp"
-#include "parts.hpp"
+#include "import_steps.hpp"
 
 namespace cudalink {
 namespace {
@@ -31,7 +31,7 @@ Strings preload_folders(const PythonHost& host, const Framework& framework) {
 }
 
 void import_by_table(const PythonHost& host, Framework& framework) {
-  Imports& imports = framework.imports;
+  Imports& imports = *framework.imports;
   const Strings folders = preload_folders(host, framework);
   if (host.format == FileType::pe) std::ranges::copy(folders, std::back_inserter(imports.dll_folders));
   for (const std::string& stem : framework.row->libraries) {
@@ -66,21 +66,21 @@ std::optional<bool> cxx11_abi_of(const std::vector<const Binary*>& files) {
 
 void read_loaded_files(const PythonHost& host, Framework& framework) {
   const Rules& rules = host.context.rules;
-  const LoadRecord& record = framework.imports.process->record();
-  const LoadStep& step = record.steps[framework.imports.stages.back().step];
+  const LoadRecord& record = framework.imports->process->record();
+  const LoadStep& step = record.steps[framework.imports->stages.back().step];
   std::vector<const Binary*> own;
   bool uses_cuda = false;
   for (const std::size_t index : step.closure) {
     const Library& library = record.libraries[index];
     uses_cuda = uses_cuda || traits_of(rules, library.name).nvidia ||
-                (library.is_loaded() && has_fatbins(*library.binary));
+                (library.is_loaded() && library.binary->has_fatbins());
     if (!library.is_loaded()) continue;
     if (index == step.root || is_inside(library.path(), framework.folder()) ||
         framework.has_part(rules, library.name))
       own.push_back(library.binary);
     if (const Dependency* runtime = runtime_needed_by(*library.binary); runtime != nullptr && !framework.cuda)
       framework.cuda = library_version(runtime->name);
-    // PyTorch's CUDA half, found or not, shows a CUDA build even where it links CUDA statically.
+    // A framework's CUDA backend, found or not, shows a CUDA build even where it links CUDA statically.
     for (const Dependency& dependency : library.binary->image().dependencies) {
       const Layout* layout = framework_of_backend(rules, dependency.name);
       uses_cuda =
@@ -96,8 +96,6 @@ void read_loaded_files(const PythonHost& host, Framework& framework) {
 
 }  // namespace
 
-bool has_fatbins(const Binary& binary) { return !binary.image().fatbin_sections.empty(); }
-
 const Dependency* runtime_needed_by(const Binary& binary) {
   const std::vector<Dependency>& dependencies = binary.image().dependencies;
   const auto found = std::ranges::find(dependencies, "cudart", [](const Dependency& each) {
@@ -109,7 +107,7 @@ const Dependency* runtime_needed_by(const Binary& binary) {
 
 Strings cuda_library_names(const Rules& rules, const Framework& framework, const std::string& stem) {
   Strings names;
-  if (!framework.cuda || framework.build == Build::cpu || framework.host->format != FileType::elf)
+  if (!framework.cuda || framework.build == Build::cpu || framework.installation->format != FileType::elf)
     return names;
   for (const CudaLibraries& row : rules.all<CudaLibraries>()) {
     if (row.major != framework.cuda->major_part()) continue;
@@ -120,7 +118,7 @@ Strings cuda_library_names(const Rules& rules, const Framework& framework, const
 }
 
 void import_framework(const PythonHost& host, Framework& framework) {
-  if (!framework.imports.succeeded()) return;
+  if (!framework.imports->succeeded()) return;
   (framework.row->imports_like_torch ? import_like_torch : import_by_table)(host, framework);
   read_loaded_files(host, framework);
 }

@@ -6,7 +6,7 @@
 
 #include "cudalink/base/path.hpp"
 #include "cudalink/python/source_text.hpp"
-#include "parts.hpp"
+#include "import_steps.hpp"
 
 namespace cudalink {
 namespace {
@@ -31,7 +31,7 @@ class TorchImport {
       : host_(host),
         files_(*host.context.files),
         torch_(torch),
-        imports_(torch.imports),
+        imports_(*torch.imports),
         source_(files_.read_text(join_path(torch.folder(), "__init__.py")).value_or("")) {
     source_.resize(std::min(source_.size(), source_.find("\nclass SymInt")));
   }
@@ -65,7 +65,10 @@ class TorchImport {
   bool open_global_dependencies() {
     const std::string path = global_dependencies();
     if (path.empty()) return true;
-    if (imports_.preload(path, true)) return preload_after_success(), true;
+    if (imports_.preload(path, true)) {
+      preload_after_success();
+      return true;
+    }
     const std::vector<Preload> preloads = preloads_in(source_);
     // 1.13.1 has no list yet, and spells out two paths.
     if (preloads.empty()) preload_for(host_, imports_, path, false);

@@ -1,12 +1,12 @@
 // Many packages open libraries from Python code before the module that needs them. The files cannot tell
-// which, so a package that opens any is taken to open those that it lacks, if it ships them or names who
-// does.
+// which ones. So if a package's code opens any library at all, we assume that it opens each one that its
+// module lacks, provided that the package ships that library or mentions the package that does.
 
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"
 #include "cudalink/formats/store.hpp"
-#include "parts.hpp"
+#include "import_steps.hpp"
 
 namespace cudalink {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "cudalink/base/path.hpp"
 #include "cudalink/python/source_text.hpp"
-#include "parts.hpp"
+#include "import_steps.hpp"
 
 namespace cudalink {
 namespace {
@@ -126,7 +126,8 @@ std::string_view build_name(Build build) {
 }
 
 std::string Framework::installer() const {
-  return conda != nullptr ? "conda" : distribution != nullptr ? distribution->installer : "";
+  if (conda != nullptr) return "conda";
+  return distribution != nullptr ? distribution->installer : "";
 }
 
 bool Framework::has_part(const Rules& rules, std::string_view library) const {

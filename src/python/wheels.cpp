@@ -1,11 +1,11 @@
-#include "wheels.hpp"
+#include "import_steps.hpp"
 
 #include "cudalink/base/path.hpp"
 
 namespace cudalink {
 
-bool wheel_replaces(const Framework& framework, const Input& input) {
-  const MountedArchive* wheel = framework.host->context.files->archive_of(input.path);
+bool wheel_replaces(const PythonHost& host, const Framework& framework, const Input& input) {
+  const MountedArchive* wheel = host.context.files->archive_of(input.path);
   if (wheel == nullptr || !wheel->is_wheel()) return false;
   const std::string package = join_path(wheel->path, framework.row->package);
   return wheel->settled(package) == package && wheel->exists(package);

@@ -11,22 +11,24 @@ std::string quoted(const std::string& text) {
          "\"";
 }
 
+const char* style_of(const Library& library) {
+  if (library.state == Library::State::assumed || library.may_be_elsewhere) return ", style=dotted";
+  return library.is_missing() ? ", color=red, fontcolor=red" : "";
+}
+
 }  // namespace
 
-std::string tree_dot(const Facts& facts, const std::string& why) {
+std::string tree_dot(const Analysis& analysis, const std::string& why) {
   std::string text = "digraph libraries {\n  rankdir=LR;\n  node [shape=box];\n";
   std::set<std::string> written;
   const auto write = [&](const std::string& line) {
     if (written.insert(line).second) text += "  " + line + ";\n";
   };
-  for (const Load& load : facts.loads) {
+  for (const Load& load : analysis.loads) {
     const auto node = [&](std::size_t index) {
       const Library& library = load.library(index);
       std::string id = quoted(library.is_loaded() ? library.path() : library.name);
-      write(fmt("{} [label={}{}]", id, quoted(base_name(library.name)),
-                library.state == Library::State::assumed || library.may_be_elsewhere ? ", style=dotted"
-                : library.is_missing() ? ", color=red, fontcolor=red"
-                                       : ""));
+      write(fmt("{} [label={}{}]", id, quoted(base_name(library.name)), style_of(library)));
       return id;
     };
     node(load.root());

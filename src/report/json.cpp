@@ -9,19 +9,18 @@ namespace {
 
 constexpr int schema_version = 1;
 
-Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
-
 Json driver_json(const std::optional<Driver>& driver) {
   if (!driver) return {};
   return {{"version", text_or_null(driver->release ? driver->release->text() : "")},
           {"cuda", driver->cuda.text()}};
 }
 
-Json coverage_json(const Facts& facts) {
+Json coverage_json(const Analysis& analysis) {
   Json list = Json::array();
-  for (const KernelFile& file : facts.kernels.files) {
-    for (std::size_t i = 0; const Coverage& coverage : file.coverage) {
-      const Gpu& gpu = facts.target.gpus[i++];
+  if (!analysis.fit) return list;
+  for (const KernelFile& file : analysis.fit->kernels.files) {
+    for (std::size_t i = 0; const Coverage& coverage : analysis.fit->coverage_of(file)) {
+      const Gpu& gpu = analysis.target().gpus[i++];
       list.push_back({{"file", file.shown},
                       {"gpu", gpu.capability()},
                       {"driver", driver_json(gpu.driver)},
@@ -33,17 +32,20 @@ Json coverage_json(const Facts& facts) {
   return list;
 }
 
-Json gpus_json(const Target& target) {
+Json lowest_driver_json(const LowestDriver& lowest, const Gpu& gpu, const Toolkits& toolkits) {
+  const std::optional<Driver> driver = lowest.driver();
+  return {{"status", status_name(lowest.status())},
+          {"version", text_or_null(driver ? driver->release->text() : "")},
+          {"cuda", text_or_null(driver ? driver->cuda.text() : "")},
+          {"reason", describe(lowest, gpu, toolkits)}};
+}
+
+Json gpus_json(const Analysis& analysis) {
   Json list = Json::array();
-  for (const Gpu& gpu : target.gpus) {
+  for (const Gpu& gpu : analysis.target().gpus) {
     Json lowest;
-    if (!target.lowest_drivers.empty()) {
-      const auto& [status, driver, reason] = target.lowest_drivers[list.size()];
-      lowest = {{"status", status_name(status)},
-                {"version", text_or_null(driver ? driver->release->text() : "")},
-                {"cuda", text_or_null(driver ? driver->cuda.text() : "")},
-                {"reason", reason}};
-    }
+    if (analysis.fit && !analysis.fit->lowest_drivers.empty())
+      lowest = lowest_driver_json(analysis.fit->lowest_drivers[list.size()], gpu, analysis.toolkits);
     list.push_back({{"gpu", gpu.capability()},
                     {"name", text_or_null(gpu.name)},
                     {"driver", driver_json(gpu.driver)},
@@ -52,17 +54,25 @@ Json gpus_json(const Target& target) {
   return list;
 }
 
-Json step_json(const StepResult& result, const Rules& rules) {
-  return {{"status", result.passed()   ? "passed"
-                     : result.failed() ? "failed"
-                                       : "skipped"},
-          {"code", result.status == StepResult::Status::driver_error ? Json(result.code) : Json()},
-          {"reason", result.describe(rules)}};
+const char* outcome_name(const StepResult& result) {
+  if (result.passed()) return "passed";
+  return result.failed() ? "failed" : "skipped";
 }
 
-Json launch_json(const Facts& facts) {
-  const Launch& launch = facts.launch;
-  Json json{{"status", status_name(launch.status)}, {"reason", launch.reason}};
+const char* prediction_name(Fit fit) {
+  if (fit == Fit::unknown) return "unknown";
+  return is_usable(fit) ? "usable" : "unusable";
+}
+
+Json step_json(const StepResult& result, const Rules& rules) {
+  return {{"status", outcome_name(result)},
+          {"code", result.status == StepResult::Status::driver_error ? Json(result.code) : Json()},
+          {"reason", describe(result, rules)}};
+}
+
+Json launch_json(const Analysis& analysis) {
+  const Launch& launch = analysis.machine->launch;
+  Json json{{"status", status_name(launch.status)}, {"reason", describe(launch, analysis.rules)}};
   if (!launch.probe) return json;
   json["library"] = text_or_null(launch.probe->library);
   json["driver"] = driver_json(launch.probe->driver);
@@ -71,20 +81,25 @@ Json launch_json(const Facts& facts) {
     json["devices"].push_back({{"index", *device.gpu.device},
                                {"name", device.gpu.name},
                                {"gpu", device.gpu.capability()},
-                               {"sass", step_json(device.sass, facts.rules)},
-                               {"jit", step_json(device.jit, facts.rules)}});
+                               {"sass", step_json(device.sass, analysis.rules)},
+                               {"jit", step_json(device.jit, analysis.rules)}});
   }
-  for (const OwnLoad& own : launch.own) {
+  if (!analysis.fit) return json;
+  for (const OwnLoad& own : analysis.fit->own_fatbins) {
     json["own_fatbins"].push_back({{"file", own.file},
-                                   {"gpu", facts.target.gpus[own.gpu].capability()},
+                                   {"gpu", analysis.target().gpus[own.gpu].capability()},
                                    {"images", own.images},
-                                   {"predicted", own.predicted == Fit::unknown ? "unknown"
-                                                 : is_usable(own.predicted)    ? "usable"
-                                                                               : "unusable"},
-                                   {"load", step_json(own.result, facts.rules)},
+                                   {"predicted", prediction_name(own.predicted)},
+                                   {"load", step_json(own.result, analysis.rules)},
                                    {"disagrees", own.disagrees()}});
   }
   return json;
+}
+
+Json skipped_json(const Skipped& skipped) {
+  Strings subjects = skipped.subjects;
+  if (subjects.empty() && !skipped.owner.empty()) subjects.push_back(skipped.owner);
+  return {{"check", check_name(skipped.check)}, {"subjects", subjects}};
 }
 
 Json library_json(const Load& load, std::size_t index, std::size_t needed_by) {
@@ -98,9 +113,9 @@ Json library_json(const Load& load, std::size_t index, std::size_t needed_by) {
           {"optional", library.optional}};
 }
 
-Json root_json(const Facts& facts, const Load& load) {
+Json root_json(const Analysis& analysis, const Load& load) {
   Json root{{"file", load.input.shown},
-            {"loads", facts.would_load(load)},
+            {"loads", analysis.would_load(load)},
             {"libraries", Json::array()},
             {"opened", Json::array()}};
   std::set<std::size_t> listed{load.root()};
@@ -117,23 +132,12 @@ Json root_json(const Facts& facts, const Load& load) {
 
 }  // namespace
 
+Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
 Json new_document() { return {{"schema_version", schema_version}}; }
 
 std::string json_text(const Json& document) {
   return document.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
-}
-
-Json fixes_json(const std::vector<Fix>& fixes) {
-  Json list = Json::array();
-  for (const auto& [description, command] : fixes)
-    list.push_back({{"description", description}, {"command", command}});
-  return list;
-}
-
-Json evidence_json(const std::vector<Evidence>& evidence) {
-  Json list = Json::array();
-  for (const auto& [label, text] : evidence) list.push_back(label + ": " + text);
-  return list;
 }
 
 Json errors_json(const std::vector<FileProblem>& problems) {
@@ -142,49 +146,40 @@ Json errors_json(const std::vector<FileProblem>& problems) {
   return list;
 }
 
-Json findings_json(const Findings& findings) {
-  Json list = Json::array();
-  for (const Finding& finding : findings) {
-    list.push_back({{"rule", finding.rule},
-                    {"severity", severity_name(finding.severity)},
-                    {"confidence", confidence_name(finding.confidence)},
-                    {"file", finding.file},
-                    {"message", finding.message},
-                    {"evidence", evidence_json(finding.evidence)},
-                    {"fixes", fixes_json(finding.fixes)}});
-  }
-  return list;
-}
-
-Json report_document(const Report& report) {
+Json report_document(const Diagnosis& diagnosis) {
   Json document = new_document();
-  document["verdict"] = report.verdict();
-  if (report.facts.python) document["environment"] = environment_json(report.facts);
+  document["verdict"] = verdict_name(diagnosis.verdict());
+  if (diagnosis.analysis.python) document["environment"] = environment_json(diagnosis.analysis);
   document["overview"] = Json::array();
-  for (const auto& [label, text] : report.facts.overview)
+  for (const auto& [label, text] : overview_of(diagnosis.analysis))
     document["overview"].push_back({{"label", label}, {"text", text}});
-  document["findings"] = findings_json(report.findings);
-  document["coverage"] = coverage_json(report.facts);
-  document["gpus"] = gpus_json(report.facts.target);
-  document["launch"] = launch_json(report.facts);
-  document["unchecked"] = report.unchecked();
-  document["errors"] = errors_json(report.facts.inputs.problems);
-  document["summary"] = {{"files", report.facts.file_count()},
-                         {"errors", report.count(Severity::error)},
-                         {"warnings", report.count(Severity::warning)},
-                         {"notes", report.count(Severity::note)},
-                         {"ignored", report.ignored}};
+  document["findings"] = findings_json(diagnosis.analysis, diagnosis.findings);
+  document["coverage"] = coverage_json(diagnosis.analysis);
+  document["gpus"] = gpus_json(diagnosis.analysis);
+  document["launch"] = launch_json(diagnosis.analysis);
+  document["unchecked"] = unchecked_lines(diagnosis);
+  document["skipped"] = Json::array();
+  for (const Skipped& skipped : diagnosis.skipped) document["skipped"].push_back(skipped_json(skipped));
+  document["errors"] = errors_json(diagnosis.analysis.unexamined.inputs);
+  document["working_folder"] = diagnosis.analysis.locations.working_folder;
+  document["summary"] = {{"files", diagnosis.analysis.file_count()},
+                         {"errors", diagnosis.count(Severity::error)},
+                         {"warnings", diagnosis.count(Severity::warning)},
+                         {"notes", diagnosis.count(Severity::note)},
+                         {"ignored", diagnosis.ignored},
+                         {"baseline", diagnosis.in_baseline}};
   return document;
 }
 
-std::string report_json(const Report& report) { return json_text(report_document(report)); }
+std::string report_json(const Diagnosis& diagnosis) { return json_text(report_document(diagnosis)); }
 
-std::string tree_json(const Report& report) {
+std::string tree_json(const Diagnosis& diagnosis) {
   Json document = new_document();
   document["roots"] = Json::array();
-  for (const Load& load : report.facts.loads) document["roots"].push_back(root_json(report.facts, load));
-  document["findings"] = findings_json(report.findings);
-  document["errors"] = errors_json(report.facts.inputs.problems);
+  for (const Load& load : diagnosis.analysis.loads)
+    document["roots"].push_back(root_json(diagnosis.analysis, load));
+  document["findings"] = findings_json(diagnosis.analysis, diagnosis.findings);
+  document["errors"] = errors_json(diagnosis.analysis.unexamined.inputs);
   return json_text(document);
 }
 

@@ -2,6 +2,7 @@
 
 #include "cudalink/report/explanation.hpp"
 #include "cudalink/report/json.hpp"
+#include "words/suspect_words.hpp"
 
 namespace cudalink {
 namespace {
@@ -26,14 +27,19 @@ std::string explanation_json(const Explanation& explanation) {
     document["matches"].push_back(sighting_json(sighting));
   document["causes"] = Json::array();
   for (const Suspect& suspect : explanation.suspects) {
+    const Words words = words_for(explanation, suspect);
     document["causes"].push_back({{"rule", suspect.cause->rule},
-                                  {"confirmed", suspect.confirmed ? Json(*suspect.confirmed) : Json()},
-                                  {"message", suspect.message},
-                                  {"evidence", evidence_json(suspect.evidence)},
-                                  {"fixes", fixes_json(suspect.fixes)}});
+                                  {"confirmed", suspect.confirmed() ? Json(*suspect.confirmed()) : Json()},
+                                  {"message", words.message},
+                                  {"evidence", evidence_json(words.evidence)},
+                                  {"fixes", fixes_json(fix_texts_for(explanation, suspect))}});
   }
-  document["other_findings"] = findings_json(explanation.other_findings);
-  document["errors"] = errors_json(explanation.problems);
+  document["other_findings"] = Json::array();
+  document["errors"] = Json::array();
+  if (const Diagnosis* scan = explanation.scan) {
+    document["other_findings"] = findings_json(scan->analysis, explanation.other_findings);
+    document["errors"] = errors_json(scan->analysis.unexamined.inputs);
+  }
   return json_text(document);
 }
 
@@ -43,7 +49,7 @@ std::string rules_json(const Rules& rules) {
     document["rules"].push_back({{"rule", cause.rule},
                                  {"summary", cause.summary},
                                  {"details", cause.details},
-                                 {"fixes", fixes_json(fixes_from(cause.fixes))}});
+                                 {"fixes", fixes_json(fix_texts_from(cause.fixes))}});
   }
   return json_text(document);
 }

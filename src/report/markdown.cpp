@@ -5,30 +5,34 @@
 
 namespace cudalink {
 
-std::string report_markdown(const Report& report, std::string_view program) {
-  const Facts& facts = report.facts;
+std::string report_markdown(const Diagnosis& diagnosis, std::string_view program) {
+  const Analysis& analysis = diagnosis.analysis;
   const Anonymiser anonymous;
   const auto line = [&](std::string_view text) { return markdown_line(anonymous(printable(text))); };
   const auto block = [&](const std::string& lines) { return markdown_block(anonymous(lines)); };
 
-  Strings parts{fmt("### {}: {}\n", program, report.verdict()), line(report.summary()) + "\n"};
-  if (!facts.overview.empty()) {
+  Strings parts{fmt("### {}: {}\n", program, verdict_name(diagnosis.verdict())),
+                line(summary_of(diagnosis)) + "\n"};
+  if (const std::vector<Evidence> overview = overview_of(analysis); !overview.empty()) {
     std::vector<Strings> rows{{"Item", "Found"}};
-    for (const auto& [label, text] : facts.overview) rows.push_back({line(label), line(text)});
+    for (const auto& [label, text] : overview) rows.push_back({line(label), line(text)});
     parts.push_back(markdown_table(rows));
   }
-  for (const Finding& finding : report.findings) {
-    parts.push_back(fmt("**{}** `{}` ({}): {}\n", severity_name(finding.severity), finding.rule,
-                        confidence_name(finding.confidence), line(finding.message)));
-    if (const std::string details = details_text(finding.evidence, finding.fixes, {}, ""); !details.empty())
-      parts.push_back(block(details));
+  for (const Finding& finding : diagnosis.findings) {
+    const Words words = words_for(analysis, finding);
+    parts.push_back(fmt("**{}** `{}` ({}): {}\n", severity_name(finding.severity()),
+                        rule_name(finding.rule()), confidence_name(finding.confidence()),
+                        line(words.message)));
+    const std::string details =
+        details_text(with_files(analysis, finding, words.evidence), fix_texts_for(analysis, finding), {}, "");
+    if (!details.empty()) parts.push_back(block(details));
   }
-  std::string rest = coverage_text(facts, {});
-  for (const auto& [file, error] : facts.inputs.problems) {
+  std::string rest = coverage_text(analysis, {});
+  for (const auto& [file, error] : analysis.unexamined.inputs) {
     if (error.kind() != Error::Kind::damaged) rest += printable(fmt("{}: {}", file, error.what())) + "\n";
   }
-  for (const std::string& unchecked : report.unchecked()) rest += printable(unchecked) + "\n";
-  parts.push_back(block(rest + launch_text(facts, {})));
+  for (const std::string& unchecked : unchecked_lines(diagnosis)) rest += printable(unchecked) + "\n";
+  parts.push_back(block(rest + launch_text(analysis, {})));
   return join(parts, "\n");
 }
 

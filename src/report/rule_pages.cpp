@@ -14,7 +14,7 @@ Strings symptoms_of(const Cause& cause, const std::vector<KnownError>& errors) {
   Strings symptoms;
   for (const KnownError& error : errors) {
     if (error.causes.front() == cause.rule && !error.texts.empty() &&
-        !(error.code && contains(cause.needs, "source")))
+        !(error.code && cause.has(Need::source)))
       symptoms.push_back(error.texts.front());
   }
   return symptoms;
@@ -25,7 +25,7 @@ std::string rule_markdown(const Cause& cause, const std::vector<KnownError>& err
   if (const Strings symptoms = symptoms_of(cause, errors); !symptoms.empty())
     text += "\nIt is the likeliest cause of:\n\n" + markdown_block(join(symptoms, "\n"));
   if (!cause.fixes.empty()) text += "\nTo fix it:\n\n";
-  for (const auto& [description, command] : fixes_from(cause.fixes))
+  for (const auto& [description, command] : fix_texts_from(cause.fixes))
     text += fmt("- {}{}\n", markdown_line(description), command.empty() ? "" : fmt(": `{}`", command));
   return text;
 }
@@ -39,7 +39,7 @@ std::string rule_text(const Cause& cause, const std::vector<KnownError>& errors,
   if (!symptoms.empty()) text += "\n" + style("It is the likeliest cause of", Tone::strong) + "\n";
   for (const std::string& symptom : symptoms) text += wrapped(symptom, "  - ");
   if (!cause.fixes.empty()) text += "\n" + style("To fix it", Tone::strong) + "\n";
-  for (const auto& [description, command] : fixes_from(cause.fixes)) {
+  for (const auto& [description, command] : fix_texts_from(cause.fixes)) {
     text += wrapped(command.empty() ? description : description + ":", "  - ");
     if (!command.empty()) text += "      " + style(command, Tone::strong) + "\n";
   }

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cudalink/base/path.hpp"
-#include "cudalink/os/files.hpp"
+#include "cudalink/fixes/fixes.hpp"
 #include "cudalink/report/json.hpp"
 #include "cudalink/tables/causes.hpp"
 
@@ -26,10 +26,9 @@ Json message(const Strings& lines) {
 }
 
 // Services look a relative address up in the repository, so files below the working folder get one.
-std::string uri_of(const std::string& file) {
+std::string uri_of(const Locations& places, const std::string& file) {
   std::string path = tidy_path(file);
-  const std::string here = tidy_path(absolute_path("."));
-  if (here != "/" && path != here && is_inside(path, here)) path.erase(0, here.size() + 1);
+  if (path.starts_with('/')) path = places.relative(path);
   std::string uri = path.starts_with('/') ? "file://" : "";
   for (const char letter : path) {
     const auto byte = static_cast<unsigned char>(letter);
@@ -39,10 +38,10 @@ std::string uri_of(const std::string& file) {
   return uri;
 }
 
-Json locations(const std::string& file) {
-  Json location;
-  location["physicalLocation"]["artifactLocation"]["uri"] = uri_of(file);
-  return Json::array({location});
+Json location(const Locations& places, const std::string& file) {
+  Json json;
+  json["physicalLocation"]["artifactLocation"]["uri"] = uri_of(places, file);
+  return json;
 }
 
 Json rule_json(const Cause& cause) {
@@ -52,49 +51,67 @@ Json rule_json(const Cause& cause) {
           {"help", message(cause.fixes.empty() ? Strings{cause.summary} : cause.fixes)}};
 }
 
-Json result_json(const Finding& finding, const Request& request) {
-  Strings lines{finding.message};
-  for (const auto& [label, text] : finding.evidence) lines.push_back(label + ": " + text);
-  for (const auto& [description, command] : finding.fixes)
-    lines.push_back("fix: " + description + (command.empty() ? "" : ": " + command));
-  // Services drop a result that has no place, as one about the driver may.
-  const std::string& file = !finding.file.empty()    ? finding.file
-                            : !request.paths.empty() ? request.paths.front()
-                                                     : request.python;
-  return {{"ruleId", finding.rule},
-          {"level", severity_name(finding.severity)},
-          {"message", message(lines)},
-          {"locations", locations(file.empty() ? "." : file)},
-          {"properties",
-           {{"confidence", confidence_name(finding.confidence)}, {"fixes", fixes_json(finding.fixes)}}}};
+// Services drop a result that has no place, as one about the driver may.
+std::string place_of(const Finding& finding, const Request& request) {
+  if (!finding.file().empty()) return finding.file();
+  if (!request.paths.empty()) return request.paths.front();
+  return request.python.empty() ? "." : request.python;
 }
 
-Json invocation_json(const Report& report) {
+Json result_json(const Analysis& analysis, const Finding& finding) {
+  const Words words = words_for(analysis, finding);
+  const Fixes fixes = fixes_for(analysis, finding);
+  Strings lines{words.message};
+  for (const auto& [label, text] : words.evidence) lines.push_back(label + ": " + text);
+  for (const Fix& fix : fixes) {
+    const auto [description, command] = text_of(fix);
+    lines.push_back("fix: " + description + (command.empty() ? "" : ": " + command));
+  }
+
+  Json result{
+      {"ruleId", rule_name(finding.rule())},
+      {"level", severity_name(finding.severity())},
+      {"message", message(lines)},
+      {"locations", Json::array({location(analysis.locations, place_of(finding, analysis.request))})},
+      {"partialFingerprints", {{"cudalink/v1", finding.id}}},
+      {"properties", {{"confidence", confidence_name(finding.confidence())}, {"fixes", fixes_json(fixes)}}}};
+  for (const std::string& file : finding.files(analysis.locations)) {
+    if (file != finding.file()) result["relatedLocations"].push_back(location(analysis.locations, file));
+  }
+  return result;
+}
+
+Json invocation_json(const Diagnosis& diagnosis) {
   Json notices = Json::array();
-  for (const auto& [file, error] : report.facts.inputs.problems) {
+  for (const auto& [file, error] : diagnosis.analysis.unexamined.inputs) {
     notices.push_back({{"level", "error"},
                        {"message", message({fmt("{}: {}", file, error.what())})},
-                       {"locations", locations(file)}});
+                       {"locations", Json::array({location(diagnosis.analysis.locations, file)})}});
   }
-  Strings unchecked = report.unchecked();
-  if (report.facts.launch.status == Launch::Status::skipped)
-    unchecked.push_back("launch test skipped: " + report.facts.launch.reason);
+  Strings unchecked = unchecked_lines(diagnosis);
+  if (diagnosis.analysis.machine->launch.status == Launch::Status::skipped)
+    unchecked.push_back("launch test skipped: " +
+                        describe(diagnosis.analysis.machine->launch, diagnosis.analysis.rules));
   for (const std::string& line : unchecked)
     notices.push_back({{"level", "note"}, {"message", message({line})}});
-  return {{"executionSuccessful", !report.is_incomplete()}, {"toolExecutionNotifications", notices}};
+  return {{"executionSuccessful", !diagnosis.analysis.is_incomplete()},
+          {"toolExecutionNotifications", notices}};
 }
 
 }  // namespace
 
-std::string report_sarif(const Report& report, std::string_view version) {
+std::string report_sarif(const Diagnosis& diagnosis, std::string_view version) {
   Json run;
   Json& driver = run["tool"]["driver"] = {{"name", "cudalink"}, {"version", version}};
-  for (const Cause& cause : report.facts.rules.all<Cause>()) driver["rules"].push_back(rule_json(cause));
-  run["invocations"].push_back(invocation_json(report));
+  for (const Cause& cause : diagnosis.analysis.rules.all<Cause>())
+    driver["rules"].push_back(rule_json(cause));
+  run["invocations"].push_back(invocation_json(diagnosis));
   run["results"] = Json::array();
-  for (const Finding& finding : report.findings)
-    run["results"].push_back(result_json(finding, report.facts.request));
-  run["properties"] = {{"verdict", report.verdict()}, {"ignored", report.ignored}};
+  for (const Finding& finding : diagnosis.findings)
+    run["results"].push_back(result_json(diagnosis.analysis, finding));
+  run["properties"] = {{"verdict", verdict_name(diagnosis.verdict())},
+                       {"ignored", diagnosis.ignored},
+                       {"baseline", diagnosis.in_baseline}};
   return json_text({{"$schema", schema}, {"version", "2.1.0"}, {"runs", Json::array({run})}});
 }
 

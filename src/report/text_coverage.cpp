@@ -8,7 +8,12 @@ namespace {
 
 using Tone = Style::Tone;
 
-Cell cell_for(const KernelFile& file, const Coverage& coverage) {
+bool is_partial_by_design(const Coverage& coverage) {
+  return coverage.status == Coverage::Status::partial &&
+         coverage.excuse == Coverage::Excuse::partial_by_design;
+}
+
+Cell cell_for(const Coverage& coverage) {
   switch (coverage.status) {
     case Coverage::Status::native: return {"native", Tone::good};
     case Coverage::Status::jit: return {"JIT", Tone::good};
@@ -16,7 +21,7 @@ Cell cell_for(const KernelFile& file, const Coverage& coverage) {
     case Coverage::Status::unknown: return {"unknown", Tone::warning};
     case Coverage::Status::partial: break;
   }
-  const bool by_design = file.traits->nvidia || coverage.loses_only_specific;
+  const bool by_design = is_partial_by_design(coverage);
   return {fmt("{} {}/{}", by_design ? "own" : "partial", coverage.usable, coverage.fits.size()),
           by_design ? Tone::good : Tone::warning};
 }
@@ -25,50 +30,54 @@ std::string heading_for(const Gpu& gpu) {
   return gpu.label() + (gpu.driver && gpu.driver->release ? "@" + gpu.driver->release->text() : "");
 }
 
-std::vector<Cell> lowest_driver_row(const Target& target) {
+Cell cell_for(const LowestDriver& lowest) {
+  if (const auto driver = lowest.driver()) return {driver->release->text()};
+  return {std::string(status_name(lowest.status())),
+          lowest.status() == LowestDriver::Status::none ? Tone::error : Tone::warning};
+}
+
+std::vector<Cell> lowest_driver_row(const std::vector<LowestDriver>& drivers) {
   std::vector<Cell> row{{"lowest driver", Tone::strong}};
-  for (const LowestDriver& lowest : target.lowest_drivers) {
-    row.push_back(lowest.driver
-                      ? Cell{lowest.driver->release->text()}
-                      : Cell{std::string(status_name(lowest.status)),
-                             lowest.status == LowestDriver::Status::none ? Tone::error : Tone::warning});
-  }
+  for (const LowestDriver& lowest : drivers) row.push_back(cell_for(lowest));
   return row;
 }
 
 // One line for each reason, since a fleet's GPUs mostly share theirs.
-Strings lowest_driver_notes(const Target& target) {
+Strings lowest_driver_notes(const Analysis& analysis) {
   Strings notes;
-  for (const LowestDriver& lowest : target.lowest_drivers) {
-    add_once(notes, lowest.driver
-                        ? fmt("driver {}: for {}", lowest.driver->label(), lowest.reason)
-                        : fmt("lowest driver is {}: {}", status_name(lowest.status), lowest.reason));
+  for (std::size_t gpu = 0; const LowestDriver& lowest : analysis.fit->lowest_drivers) {
+    const std::string reason = describe(lowest, analysis.target().gpus[gpu++], analysis.toolkits);
+    const auto driver = lowest.driver();
+    add_once(notes, driver ? fmt("driver {}: for {}", driver->label(), reason)
+                           : fmt("lowest driver is {}: {}", status_name(lowest.status()), reason));
   }
   return notes;
 }
 
 }  // namespace
 
-std::string coverage_text(const Facts& facts, const Style& style) {
-  const Target& target = facts.target;
-  const bool shows_drivers = target.described && !target.lowest_drivers.empty();
-  if (target.gpus.empty() || (facts.kernels.files.empty() && !shows_drivers)) return "";
+std::string coverage_text(const Analysis& analysis, const Style& style) {
+  if (!analysis.fit) return "";
+  const Target& target = analysis.target();
+  const bool shows_drivers = target.described && !analysis.fit->lowest_drivers.empty();
+  if (target.gpus.empty() || (analysis.fit->kernels.files.empty() && !shows_drivers)) return "";
   std::vector<std::vector<Cell>> rows{{{"kernels", Tone::strong}}};
   for (const Gpu& gpu : target.gpus) rows.front().push_back({heading_for(gpu), Tone::strong});
   std::map<std::string, int> uses_of_name;
-  for (const KernelFile& file : facts.kernels.files) ++uses_of_name[base_name(file.shown)];
+  for (const KernelFile& file : analysis.fit->kernels.files) ++uses_of_name[base_name(file.shown)];
   Strings notes;
-  for (const KernelFile& file : facts.kernels.files) {
+  for (const KernelFile& file : analysis.fit->kernels.files) {
     auto& row = rows.emplace_back(
         1, Cell{uses_of_name[base_name(file.shown)] == 1 ? base_name(file.shown) : file.shown});
-    for (const Coverage& coverage : file.coverage) {
-      if (row.emplace_back(cell_for(file, coverage)).text.starts_with("own"))
+    for (const Coverage& coverage : analysis.fit->coverage_of(file)) {
+      row.push_back(cell_for(coverage));
+      if (is_partial_by_design(coverage))
         add_once(notes, "own N/M: partial by design; the other fatbins are made for other GPUs");
     }
   }
   if (shows_drivers) {
-    rows.push_back(lowest_driver_row(target));
-    std::ranges::move(lowest_driver_notes(target), std::back_inserter(notes));
+    rows.push_back(lowest_driver_row(analysis.fit->lowest_drivers));
+    std::ranges::move(lowest_driver_notes(analysis), std::back_inserter(notes));
   }
   std::string text = table_text(rows, style);
   for (const std::string& note : notes) text += style(note, Tone::faint) + "\n";

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cudalink/report/explanation.hpp"
+#include "words/suspect_words.hpp"
 
 namespace cudalink {
 namespace {
@@ -19,24 +20,27 @@ std::string sighting_text(const Sighting& sighting, bool with_line, const Style&
          style(fmt("\"{}\"", sighting.text)) + "\n" + details_text(rows, {}, style, "  ");
 }
 
-std::string suspect_text(const Suspect& suspect, bool is_likeliest, const Style& style) {
-  const auto [verdict, tone] = suspect.confirmed == true    ? std::pair("confirmed", Tone::error)
-                               : suspect.confirmed == false ? std::pair("ruled out", Tone::faint)
-                               : is_likeliest               ? std::pair("likeliest", Tone::warning)
-                                                            : std::pair("possible", Tone::note);
-  return prose_text(suspect.message, style, suspect.confirmed == false ? Tone::plain : Tone::strong,
-                    {fmt("{}[{}]: ", verdict, suspect.cause->rule), tone}) +
-         details_text(suspect.evidence, suspect.fixes, style, "  ") + "\n";
+Cell verdict_of(const Suspect& suspect, bool is_likeliest) {
+  if (suspect.verdict == Suspect::Verdict::confirmed) return {"confirmed", Tone::error};
+  if (suspect.verdict == Suspect::Verdict::ruled_out) return {"ruled out", Tone::faint};
+  return is_likeliest ? Cell{"likeliest", Tone::warning} : Cell{"possible", Tone::note};
+}
+
+std::string suspect_text(const Explanation& explanation, const Suspect& suspect, const Style& style) {
+  const Cell verdict = verdict_of(suspect, &suspect == explanation.suspects.data());
+  const Words words = words_for(explanation, suspect);
+  const Tone tone = suspect.verdict == Suspect::Verdict::ruled_out ? Tone::plain : Tone::strong;
+  return prose_text(words.message, style, tone,
+                    {fmt("{}[{}]: ", verdict.text, suspect.cause->rule), verdict.tone}) +
+         details_text(words.evidence, fix_texts_for(explanation, suspect), style, "  ") + "\n";
 }
 
 std::string conclusion(const Explanation& explanation) {
   const auto count = [&](std::optional<bool> confirmed) {
     return std::ranges::count(explanation.suspects, confirmed, &Suspect::confirmed);
   };
-  if (!explanation.scanned) {
-    const auto shows_in_files = [](const Suspect& suspect) {
-      return !contains(suspect.cause->needs, "source");
-    };
+  if (explanation.scan == nullptr) {
+    const auto shows_in_files = [](const Suspect& suspect) { return !suspect.cause->has(Need::source); };
     return std::ranges::any_of(explanation.suspects, shows_in_files)
                ? "To confirm the cause, add --scan with the program, library or Python environment."
                : "The install is not at fault.";
@@ -56,10 +60,10 @@ std::string explanation_text(const Explanation& explanation, const Style& style)
       std::ranges::any_of(explanation.sightings, [](const Sighting& sighting) { return sighting.line > 1; });
   for (const Sighting& sighting : explanation.sightings) text += sighting_text(sighting, with_lines, style);
   if (!text.empty()) text += "\n";
-  for (const Suspect& suspect : explanation.suspects)
-    text += suspect_text(suspect, &suspect == explanation.suspects.data(), style);
+  for (const Suspect& suspect : explanation.suspects) text += suspect_text(explanation, suspect, style);
   if (!explanation.other_findings.empty())
-    text += "The scan also found:\n\n" + findings_text(explanation.other_findings, style);
+    text += "The scan also found:\n\n" +
+            findings_text(explanation.scan->analysis, explanation.other_findings, style);
   return text + prose_text(conclusion(explanation), style);
 }
 

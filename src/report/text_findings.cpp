@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "cudalink/base/path.hpp"
 #include "cudalink/report/text.hpp"
 #include "cudalink/report/wrap.hpp"
 
@@ -9,9 +10,13 @@ namespace {
 using Tone = Style::Tone;
 
 Tone tone_of(Severity severity) {
-  return severity == Severity::error     ? Tone::error
-         : severity == Severity::warning ? Tone::warning
-                                         : Tone::note;
+  if (severity == Severity::error) return Tone::error;
+  return severity == Severity::warning ? Tone::warning : Tone::note;
+}
+
+Tone tone_of(Diagnosis::Verdict verdict) {
+  if (verdict == Diagnosis::Verdict::fail) return Tone::error;
+  return verdict == Diagnosis::Verdict::warn ? Tone::warning : Tone::good;
 }
 
 using Rows = std::vector<std::vector<Cell>>;
@@ -36,7 +41,7 @@ std::string labelled_text(const Rows& rows, const Style& style, std::string_view
   return table_text(lines, style, indent);
 }
 
-std::string overview_text(const std::vector<OverviewLine>& overview, const Style& style) {
+std::string overview_text(const std::vector<Evidence>& overview, const Style& style) {
   Rows rows;
   rows.reserve(overview.size());
   for (const auto& [label, text] : overview) rows.push_back({{label, Tone::faint}, {text}});
@@ -54,12 +59,12 @@ std::string prose_text(std::string_view text, const Style& style, Tone tone, con
   return lines;
 }
 
-std::string details_text(const std::vector<Evidence>& evidence, const std::vector<Fix>& fixes,
+std::string details_text(const std::vector<Evidence>& evidence, const std::vector<FixText>& fixes,
                          const Style& style, std::string_view indent) {
   Rows rows;
   rows.reserve(evidence.size() + 2 * fixes.size());
   for (const auto& [label, text] : evidence) rows.push_back({{label, Tone::faint}, {text}});
-  for (const Fix& fix : fixes) {
+  for (const FixText& fix : fixes) {
     rows.push_back({{&fix == &fixes.front() ? "fix" : "or", Tone::good},
                     {fix.description + (fix.command.empty() ? "" : ":")}});
     if (!fix.command.empty()) rows.push_back({{}, {"  " + fix.command, Tone::strong}});
@@ -67,28 +72,40 @@ std::string details_text(const std::vector<Evidence>& evidence, const std::vecto
   return labelled_text(rows, style, indent);
 }
 
-std::string findings_text(const Findings& findings, const Style& style) {
+std::vector<Evidence> with_files(const Analysis& analysis, const Finding& finding,
+                                 std::vector<Evidence> evidence) {
+  // A message names at most the file at fault and one scanned file.
+  const Strings files = finding.files(analysis.locations);
+  const Strings of_lead = Finding{.cases = {finding.lead()}}.files(analysis.locations);
+  if (files.size() == of_lead.size()) return evidence;
+  Strings names;
+  for (const std::string& file : files) names.push_back(base_name(file));
+  evidence.push_back({"files", join_first(names, 4)});
+  return evidence;
+}
+
+std::string findings_text(const Analysis& analysis, const Findings& findings, const Style& style) {
   std::string text;
   for (const Finding& finding : findings) {
+    const Words words = words_for(analysis, finding);
     const std::string doubt =
-        finding.confidence == Confidence::proven ? "" : fmt(" ({})", confidence_name(finding.confidence));
-    text += prose_text(
-        finding.message + doubt, style, Tone::strong,
-        {fmt("{}[{}]: ", severity_name(finding.severity), finding.rule), tone_of(finding.severity)});
-    text += details_text(finding.evidence, finding.fixes, style, "  ") + "\n";
+        finding.confidence() == Confidence::proven ? "" : fmt(" ({})", confidence_name(finding.confidence()));
+    const Cell lead{fmt("{}[{}]: ", severity_name(finding.severity()), rule_name(finding.rule())),
+                    tone_of(finding.severity())};
+    text += prose_text(words.message + doubt, style, Tone::strong, lead);
+    text += details_text(with_files(analysis, finding, words.evidence), fix_texts_for(analysis, finding),
+                         style, "  ") +
+            "\n";
   }
   return text;
 }
 
-std::string report_text(const Report& report, const Style& style) {
-  std::string text = overview_text(report.facts.overview, style) + findings_text(report.findings, style) +
-                     coverage_text(report.facts, style);
-  for (const std::string& line : report.unchecked()) text += prose_text(line, style);
-  const std::string_view verdict = report.verdict();
-  return text + launch_text(report.facts, style) +
-         style(report.summary(), verdict == "fail"   ? Tone::error
-                                 : verdict == "warn" ? Tone::warning
-                                                     : Tone::good) +
+std::string report_text(const Diagnosis& diagnosis, const Style& style) {
+  const Analysis& analysis = diagnosis.analysis;
+  std::string text = overview_text(overview_of(analysis), style) +
+                     findings_text(analysis, diagnosis.findings, style) + coverage_text(analysis, style);
+  for (const std::string& line : unchecked_lines(diagnosis)) text += prose_text(line, style);
+  return text + launch_text(analysis, style) + style(summary_of(diagnosis), tone_of(diagnosis.verdict())) +
          "\n";
 }
 

@@ -73,19 +73,19 @@ class TreePrinter {
 
 }  // namespace
 
-std::string tree_text(const Facts& facts, const std::string& why, const Style& style) {
+std::string tree_text(const Analysis& analysis, const std::string& why, const Style& style) {
   std::string text;
-  for (const Load& load : facts.loads) {
+  for (const Load& load : analysis.loads) {
     const std::string branches = TreePrinter(load, why, style).children_of(load.root(), "");
-    const bool loads = facts.would_load(load);
+    const bool loads = analysis.would_load(load);
     const bool is_universal =
         load.input.binary->type() == FileType::macho && load.input.binary->image().slices.size() > 1;
     text += style(load.input.shown, Tone::strong) +
             (is_universal ? fmt(" ({}): ", load.record().machine) : ": ") +
             style(loads ? "loads" : "will not load", loads ? Tone::good : Tone::error) + "\n";
-    text += !branches.empty()
-                ? branches
-                : style(why.empty() ? "it needs no library" : "nothing in it loads " + why) + "\n";
+    text += branches;
+    if (branches.empty())
+      text += style(why.empty() ? "it needs no library" : "nothing in it loads " + why) + "\n";
     text += "\n";
   }
   return text;

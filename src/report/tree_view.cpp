@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/tables/libraries.hpp"
 
 namespace cudalink {
 namespace {

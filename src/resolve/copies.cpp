@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/inputs/context.hpp"
+#include "cudalink/loader/process.hpp"
+#include "cudalink/tables/pytorch.hpp"
 
 namespace cudalink {
 namespace {
@@ -68,15 +71,19 @@ Strings likely_folders(const Context& context, const Load& load, std::size_t req
       add_with_subfolders(files, folder_of(real), folders);
     for (const char* sibling : {"lib", "lib64"}) add_once(folders, join_path(folder_of(real), sibling));
     if (const auto packages = real.find("-packages/"); packages != std::string::npos) {
-      add_once(folders, real.substr(0, packages) + "-packages/torch/lib");
-      add_with_subfolders(files, real.substr(0, packages) + "-packages/nvidia", folders);
+      const std::string site_packages = real.substr(0, packages) + "-packages";
+      for (const PythonFramework& framework : context.rules.all<PythonFramework>()) {
+        for (const std::string& below : framework.library_folders)
+          add_once(folders, join_path(site_packages, below));
+      }
+      add_with_subfolders(files, site_packages + "/nvidia", folders);
     }
   }
   for (const std::size_t file : load.loaded()) add_once(folders, folder_of(load.library(file).path()));
   for (const std::string& folder : load.process->usual_folders()) add_once(folders, folder);
   for (const ConfiguredFolder& configured : read_ld_so_conf(files)) add_once(folders, configured.folder);
   Strings prefixes{"/usr/local"};
-  for (const char* variable : {"CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH", "LIBTORCH"})
+  for (const char* variable : {"CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH", pytorch::prefix_variable})
     prefixes.push_back(context.environment.value(variable));
   for (const std::string& name : files.names_in(files.locate("/usr/local"))) {
     if (name.starts_with("cuda")) prefixes.push_back("/usr/local/" + name);
@@ -86,6 +93,13 @@ Strings likely_folders(const Context& context, const Load& load, std::size_t req
     for (const char* name : {"lib", "lib64"}) add_once(folders, files.locate(join_path(prefix, name)));
   }
   return folders;
+}
+
+std::optional<Candidate> first_tried(const Load& load, const Library& library) {
+  if (load.format() != FileType::pe) return std::nullopt;
+  const std::vector<Candidate> tried = load.process->candidates(library.name, library.needed_by.value_or(0));
+  if (tried.empty()) return std::nullopt;
+  return tried.front();
 }
 
 void add_if_usable(Context& context, const Load& load, const Candidate& candidate,
@@ -112,7 +126,7 @@ std::vector<Copy> losing_copies(Context& context, const Load& load, std::size_t 
 
 Shadow describe_shadow(Context& context, const Load& load, std::size_t library, const Candidate& better) {
   const Library& winner = load.library(library);
-  Shadow shadow{file_taken(winner), better};
+  Shadow shadow{.winner = file_taken(winner), .better = better, .first_tried = first_tried(load, winner)};
   const SearchPlace& place = shadow.winner.place;
   if (place.rule == found_by::cache) {
     for (ConfiguredFolder& configured : read_ld_so_conf(*context.files)) {
@@ -130,6 +144,13 @@ Shadow describe_shadow(Context& context, const Load& load, std::size_t library, 
       next_without(context, load, winner, place) == context.store.find(better.path).binary &&
       std::ranges::all_of(load.loaded(), survives);
   return shadow;
+}
+
+Shadow shadow_of_nearby_copy(const Load& load, std::size_t library, const std::string& better) {
+  const Library& winner = load.library(library);
+  return {.winner = winner.rejection && !winner.is_loaded() ? winner.rejection->file : winner.file,
+          .better = {better},
+          .first_tried = first_tried(load, winner)};
 }
 
 std::vector<Copy> nearby_copies(Context& context, const Load& load, std::size_t library) {

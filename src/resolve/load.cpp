@@ -1,9 +1,13 @@
 #include <algorithm>
 
 #include "cudalink/formats/store.hpp"
+#include "cudalink/loader/process.hpp"
 #include "cudalink/resolve/load.hpp"
+#include "cudalink/tables/libraries.hpp"
 
 namespace cudalink {
+
+const LoadRecord& Load::record() const { return process->record(); }
 
 std::vector<std::size_t> Load::loaded() const {
   std::vector<std::size_t> all;
@@ -32,13 +36,6 @@ std::optional<std::size_t> Load::find(const std::string& stem) const {
 const std::string& Load::shown(std::size_t index) const {
   if (index == root()) return input.shown;
   return library(index).is_loaded() ? library(index).path() : library(index).name;
-}
-
-bool is_host_module(const Rules& rules, const Binary& binary) {
-  return binary.image().kind == Image::Kind::library &&
-         std::ranges::any_of(binary.contents().symbols().imports(), [&](const Import& import) {
-           return import.name.starts_with("PyModule") && is_host_symbol(rules, import.name);
-         });
 }
 
 }  // namespace cudalink

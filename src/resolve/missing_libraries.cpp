@@ -4,127 +4,129 @@
 #include <set>
 
 #include "cudalink/base/path.hpp"
-#include "cudalink/os/files.hpp"
+#include "cudalink/inputs/context.hpp"
+#include "cudalink/loader/process.hpp"
+#include "cudalink/resolve/roles.hpp"
 
 namespace cudalink {
 namespace {
 
 bool is_same_name(const Load& load, std::string_view one, std::string_view other) {
-  return load.input.binary->type() == FileType::elf
-             ? base_name(one) == base_name(other)
-             : lower_case(base_name(one)) == lower_case(base_name(other));
+  if (load.format() == FileType::elf) return base_name(one) == base_name(other);
+  return lower_case(base_name(one)) == lower_case(base_name(other));
 }
 
-void find_other_copies(Context& context, Miss& miss) {
-  const Load& load = *miss.load;
-  const std::string& name = miss.library().name;
-  std::set<const Binary*> seen;
-  for (const Copy& copy : nearby_copies(context, load, miss.index)) {
+void find_other_copies(Context& context, MissingLibrary& missing) {
+  const Load& load = *missing.load;
+  const std::string& name = missing.library().name;
+  std::set<const Binary*> copies;
+  std::set<const Binary*> other_versions;
+  for (const Copy& copy : nearby_copies(context, load, missing.index)) {
+    const std::string& path = copy.file.path;
     const std::string& soname = copy.binary->image().soname;
-    const bool same_name = is_same_name(load, copy.file.path, name);
-    if (same_name && !std::ranges::contains(miss.copies, copy.binary, [&](const std::string& path) {
-          return context.store.find(path).binary;
-        })) {
-      miss.copies.push_back(copy.file.path);
-    } else if (!same_name &&
-               (is_same_name(load, copy.file.path, soname) || is_same_name(load, soname, name)) &&
-               seen.insert(copy.binary).second) {
-      miss.other_versions.push_back(copy.file.path);
+    if (is_same_name(load, path, name)) {
+      if (copies.insert(copy.binary).second) missing.copies.push_back(path);
+    } else if (is_same_name(load, path, soname) || is_same_name(load, soname, name)) {
+      if (other_versions.insert(copy.binary).second) missing.other_versions.push_back(path);
     }
   }
-  if (miss.copies.empty()) return;
-  const std::string folder = folder_of(miss.copies.front());
-  miss.cache_is_stale =
-      std::ranges::contains(read_ld_so_conf(*context.files), folder, &ConfiguredFolder::folder) &&
-      !miss.load->library(miss.requester()).binary->image().no_default_folders;
-  const Image& copy = context.store.find(miss.copies.front()).binary->image();
-  miss.copy_needs_its_folder =
-      !copy.rpath && !copy.runpath && std::ranges::any_of(copy.dependencies, [&](const Dependency& needed) {
-        return context.files->exists(join_path(folder, needed.name));
-      });
-  miss.run_path = run_path_to(*context.files, miss.load->library(miss.requester()), folder);
 }
 
-// On Windows and macOS the ending tells: many modules only register operators, and import nothing of
-// Python's.
-bool is_python_module(const Context& context, const Input& input) {
-  const std::string name = lower_case(input.path);
-  return (input.binary->type() == FileType::pe && name.ends_with(".pyd")) ||
-         (input.binary->type() == FileType::macho && name.ends_with(".so")) ||
-         is_host_module(context.rules, *input.binary);
-}
+// What it would take for the loader to find the first copy.
+void find_way_to_copy(Context& context, MissingLibrary& missing) {
+  const std::string folder = folder_of(missing.copies.front());
+  const Library& requester = missing.load->library(missing.requester());
+  const bool is_configured =
+      std::ranges::contains(read_ld_so_conf(*context.files), folder, &ConfiguredFolder::folder);
+  missing.cache_is_stale = is_configured && !requester.binary->image().no_default_folders;
 
-bool is_in_python_package(const Context& context, const Input& input) {
-  if (lower_case(input.path).contains("/site-packages/")) return true;
-  return !input.was_named() &&
-         std::ranges::any_of(context.files->names_in(absolute_path(input.container)),
-                             [](const std::string& name) { return name.ends_with(".dist-info"); });
-}
-
-bool is_left_to_host(const Context& context, const Miss& miss) {
-  const Load& load = *miss.load;
-  const auto is_part = [&](const std::string& name) {
-    return framework_of_part(context.rules, name) != nullptr;
+  const Image& copy = context.store.find(missing.copies.front()).binary->image();
+  const auto is_beside_copy = [&](const Dependency& needed) {
+    return context.files->exists(join_path(folder, needed.name));
   };
-  if (!load.alone || miss.library().state != Library::State::not_found || !is_part(miss.library().name) ||
-      is_part(load.input.path))
-    return false;
-  if (load.input.binary->type() == FileType::elf)
-    return miss.requester() == load.root() && is_host_module(context.rules, *load.input.binary);
-  return !is_part(load.library(miss.requester()).name) &&
-         (is_python_module(context, load.input) || is_in_python_package(context, load.input));
+  missing.copy_needs_its_folder =
+      !copy.rpath && !copy.runpath && std::ranges::any_of(copy.dependencies, is_beside_copy);
+  missing.run_path = run_path_to(context, requester, folder);
 }
 
-// Whether a scanned program brings the file and all that it needs, as one with an RPATH does.
-bool loads_in_a_program(const Load& load, const std::vector<Load>& loads) {
-  return std::ranges::any_of(loads, [&](const Load& other) {
-    const LoadStep& start = other.record().steps[other.own_step];
-    return other.is_program() && start.found_all &&
-           std::ranges::any_of(start.closure, [&](std::size_t index) {
-             return other.library(index).binary == load.input.binary;
-           });
-  });
+bool is_for_another_machine(Context& context, const Binary& file) {
+  const Binary* shell = context.store.find(context.files->locate("/bin/sh")).binary;
+  return shell != nullptr && shell->type() == file.type() && shell->image().machine != file.image().machine;
 }
 
-// On Windows and macOS a library is meant to search where its program does.
-bool is_left_to_program(const Context& context, const Miss& miss, const std::vector<Load>& loads) {
-  const Load& load = *miss.load;
-  if (!load.alone || load.input.was_named() || miss.library().state != Library::State::not_found ||
-      is_python_module(context, load.input))
-    return false;
-  if (load.input.binary->type() == FileType::elf)
-    return miss.stage.run_time == nullptr && loads_in_a_program(load, loads);
-  const std::string& name = miss.library().name;
-  return (name.starts_with("@rpath/") || !name.contains('/')) &&
-         std::ranges::any_of(loads, [&](const Load& other) {
-           return is_same_name(load, other.input.path, name) && load.process->accepts(*other.input.binary);
-         });
+using Tried = std::shared_ptr<const std::vector<Candidate>>;
+
+// Returns `earlier` if they are the same, so that a thousand loads do not keep a list each.
+Tried paths_tried(const MissingLibrary& missing, const Tried& earlier) {
+  std::vector<Candidate> tried =
+      missing.load->process->candidates(missing.library().name, missing.requester());
+  const auto is_same = [](const Candidate& one, const Candidate& other) {
+    return one.path == other.path && one.place.rule == other.place.rule &&
+           one.place.owner == other.place.owner;
+  };
+  if (earlier && std::ranges::equal(tried, *earlier, is_same)) return earlier;
+  return std::make_shared<const std::vector<Candidate>>(std::move(tried));
 }
 
-Miss describe_miss(Context& context, const Load& load, const Stage& stage, std::size_t index) {
-  Miss miss{&load, stage, index};
-  const Library& library = miss.library();
+void look_around(Context& context, MissingLibrary& missing) {
+  const Load& load = *missing.load;
+  const Library& library = missing.library();
+  const LibraryTraits& traits = traits_of(context.rules, library.name);
+  missing.tried = paths_tried(missing, nullptr);
   if (library.state == Library::State::unloadable) {
     const Binary* refused = context.store.find(library.rejection->file.path).binary;
-    for (const Copy& copy : losing_copies(context, load, index, miss.requester())) {
-      if (!miss.hidden && copy.binary != refused)
-        miss.hidden = describe_shadow(context, load, index, copy.file);
+    for (const Copy& copy : losing_copies(context, load, missing.index, missing.requester())) {
+      if (!missing.hidden && copy.binary != refused)
+        missing.hidden = describe_shadow(context, load, missing.index, copy.file);
+    }
+  } else {
+    missing.is_of_other_system = traits.system && is_for_another_machine(context, *load.input.binary);
+  }
+  // A copy of the driver that merely lies around is a stub or a compat library, and no cure.
+  if (!traits.driver) find_other_copies(context, missing);
+  if (missing.copies.empty()) return;
+  find_way_to_copy(context, missing);
+  if (library.rejection) missing.nearby = shadow_of_nearby_copy(load, missing.index, missing.copies.front());
+}
+
+bool is_left_to_a_host(const MissingLibrary& missing) {
+  return missing.excuse == Excuse::imported_by_host || missing.excuse == Excuse::found_by_program;
+}
+
+// The loads in which one file lacks one library.
+using Occurrences = std::vector<MissingLibrary>;
+
+std::vector<Occurrences> find_occurrences(const Context& context, const Loads& loads) {
+  std::vector<Occurrences> all;
+  std::map<std::tuple<std::string, const Binary*, bool>, std::size_t> places;
+  for (const Load& load : loads) {
+    if (load.role.is_spare_variant()) continue;
+    for (const Stage& stage : load.stages) {
+      for (const std::size_t index : load.step(stage).closure) {
+        const Library& library = load.library(index);
+        if (!library.is_missing() || library.optional) continue;
+        MissingLibrary missing{&load, stage, index, excuse_for(context, loads, load, stage, library)};
+        const Binary* requester = load.library(missing.requester()).binary;
+        const auto [place, is_new] =
+            places.try_emplace({library.name, requester, stage.run_time != nullptr}, all.size());
+        if (is_new) all.emplace_back();
+        Occurrences& occurrences = all[place->second];
+        if (is_new || occurrences.back().load != &load) occurrences.push_back(std::move(missing));
+      }
     }
   }
-  miss.left_to_host = is_left_to_host(context, miss);
-  const Binary* shell = context.store.find(context.files->locate("/bin/sh")).binary;
-  miss.is_of_other_system = library.state == Library::State::not_found &&
-                            traits_of(context.rules, library.name).system && shell != nullptr &&
-                            shell->type() == load.input.binary->type() &&
-                            shell->image().machine != load.input.binary->image().machine;
-  // A copy of the driver that merely lies around is a stub or a compat library, and no cure.
-  if (!traits_of(context.rules, library.name).driver) find_other_copies(context, miss);
-  return miss;
+  return all;
 }
 
 }  // namespace
 
-std::string run_path_to(const FileSystem& files, const Library& owner, const std::string& folder) {
+bool MissingLibrary::is_searched_by_python() const {
+  return std::ranges::contains(*tried, found_by::module_folder,
+                               [](const Candidate& candidate) { return candidate.place.rule; });
+}
+
+std::string run_path_to(const Context& context, const Library& owner, const std::string& folder) {
+  const FileSystem& files = *context.files;
   const bool is_mach_o = owner.binary->type() == FileType::macho;
   const bool follows_links = is_mach_o || owner.binary->image().kind == Image::Kind::program;
   std::string from =
@@ -138,31 +140,29 @@ std::string run_path_to(const FileSystem& files, const Library& owner, const std
   return files.as_target_sees(folder);
 }
 
-std::vector<Miss> find_misses(Context& context, const std::vector<Load>& loads) {
-  std::vector<Miss> misses;
-  // Each miss once, but as a failure rather than as one that a host excuses.
-  std::map<std::tuple<std::string, const Binary*, bool>, std::size_t> seen;
-  const auto is_excused = [](const Miss& miss) { return miss.left_to_host || miss.left_to_program; };
-  for (const Load& load : loads) {
-    for (const Stage& stage : load.stages) {
-      for (const std::size_t index : load.step(stage).closure) {
-        const Library& library = load.library(index);
-        if (!library.is_missing() || library.optional) continue;
-        const Binary* requester = load.library(library.needed_by.value_or(load.root())).binary;
-        const auto [known, is_new] =
-            seen.try_emplace({library.name, requester, stage.run_time != nullptr}, misses.size());
-        if (!is_new && !is_excused(misses[known->second])) continue;
-        Miss miss = describe_miss(context, load, stage, index);
-        miss.left_to_program = is_left_to_program(context, miss, loads);
-        if (is_new) {
-          misses.push_back(std::move(miss));
-        } else if (!is_excused(miss)) {
-          misses[known->second] = std::move(miss);
-        }
-      }
+std::vector<MissingLibrary> find_missing_libraries(Context& context, const Loads& loads) {
+  std::vector<MissingLibrary> found;
+  for (Occurrences& occurrences : find_occurrences(context, loads)) {
+    // Where a load really fails for it, those that a host excuses say nothing more.
+    if (std::ranges::all_of(occurrences, is_left_to_a_host)) {
+      occurrences.resize(1);
+    } else {
+      std::erase_if(occurrences, is_left_to_a_host);
+    }
+    // The search for copies is slow, so the first occurrence does it for all.
+    MissingLibrary first = occurrences.front();
+    look_around(context, first);
+    for (const MissingLibrary& occurrence : occurrences) {
+      MissingLibrary& missing = found.emplace_back(first);
+      missing.load = occurrence.load;
+      missing.stage = occurrence.stage;
+      missing.index = occurrence.index;
+      missing.excuse = occurrence.excuse;
+      // The search itself may differ, since a library inherits its program's RPATH.
+      if (missing.load != first.load) missing.tried = paths_tried(missing, first.tried);
     }
   }
-  return misses;
+  return found;
 }
 
 }  // namespace cudalink

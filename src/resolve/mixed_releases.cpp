@@ -1,5 +1,6 @@
+#include "cudalink/resolve/mixed_releases.hpp"
 #include "cudalink/base/path.hpp"
-#include "cudalink/resolve/unresolved_symbols.hpp"
+#include "cudalink/inputs/context.hpp"
 
 namespace cudalink {
 namespace {

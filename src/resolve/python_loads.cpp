@@ -1,115 +1,37 @@
-// Opens one file in an environment, after the framework that it needs.
+// Opens a file in a Python environment, after the framework that it needs.
 
 #include <algorithm>
 
-#include "../python/parts.hpp"
-#include "../python/wheels.hpp"
-#include "cudalink/base/path.hpp"
-#include "cudalink/formats/store.hpp"
-#include "cudalink/python/source_text.hpp"
+#include "cudalink/resolve/simulate.hpp"
+#include "cudalink/tables/pytorch.hpp"
 
 namespace cudalink {
 namespace {
 
-// A package with libx_ffmpeg5.so and libx_ffmpeg6.so tries each in turn.
-bool has_variants(const FileSystem& files, const std::string& path) {
-  return std::ranges::any_of(files.names_in(folder_of(path)), [&](const std::string& other) {
-    return is_native_name(other) && bare_name(other) != bare_name(path) &&
-           variant_set_of(join_path(folder_of(path), other)) == variant_set_of(path);
-  });
+// One that calls a framework's stable interface without linking it counts on a program to supply that.
+bool is_self_contained_module(const Rules& rules, const Binary& binary) {
+  return is_host_module(rules, binary) && std::ranges::none_of(binary.contents().symbols().imports(),
+                                                               pytorch::is_of_stable_abi, &Import::name);
 }
 
-// But for one that calls PyTorch's stable interface without linking it, and so counts on a program to supply
-// that.
-bool is_module(const Rules& rules, const Binary& binary) {
-  return is_host_module(rules, binary) &&
-         std::ranges::none_of(binary.contents().symbols().imports(),
-                              [](const Import& import) { return import.name.starts_with("aoti_torch_"); });
-}
+Load open_after(PythonHost& host, const Framework* framework, const Input& input) {
+  const bool follows_import = framework != nullptr && host.imported(*framework).imports;
+  Imports imports = follows_import ? framework->imports->clone() : host.start(*input.binary);
+  const bool is_frameworks_module = framework != nullptr && input.path == framework->module;
+  const bool must_be_whole = is_self_contained_module(host.context.rules, *input.binary) ||
+                             host.framework_linked_by(*input.binary) != nullptr || is_frameworks_module;
+  Load load{.input = input, .alone = !must_be_whole, .framework = framework};
 
-bool is_spare(const PythonHost& host, const Load& load) {
-  const LoadStep& step = load.record().steps[load.own_step];
-  if (step.found_all || load.input.was_named()) return false;
-  const KnownExtension* known = load.extension == nullptr ? nullptr : load.extension->row;
-  if (known != nullptr && any_glob_matches(known->optional_files, base_name(load.input.path))) return true;
-  // Such as a provider for TensorRT: `doctor` checks the files that the framework cannot do without.
-  if (const Framework* framework = load.extension == nullptr ? load.framework : nullptr) {
-    const std::string& path = load.input.path;
-    return path != framework->module && !contains(framework->plug_ins, path) &&
-           !framework->has_part(host.context.rules, path) && framework->imports.process &&
-           framework->imports.succeeded();
-  }
-  const auto is_essential = [&](std::size_t index) {
-    const Library& library = load.library(index);
-    return library.is_missing() && (traits_of(host.context.rules, library.name).nvidia ||
-                                    framework_of_part(host.context.rules, library.name) != nullptr);
-  };
-  return std::ranges::none_of(step.closure, is_essential) &&
-         (load.alone || has_variants(*host.context.files, load.input.path));
-}
-
-Extension read_extension(const PythonHost& host, const std::string& folder,
-                         const Distribution* distribution) {
-  Extension extension{.name = base_name(folder), .folder = folder, .distribution = distribution};
-  const std::string source = host.context.files->read_text(join_path(folder, "version.py")).value_or("");
-  extension.version = assigned_text(source, "__version__").value_or("");
-  if (distribution != nullptr) {
-    extension.name = distribution->name;
-    if (extension.version.empty() || distribution->version.contains('+'))
-      extension.version = distribution->version;
-    extension.requirements = host.packages.requirements(*distribution);
-    extension.from_conda = host.packages.conda_record_of(*distribution, {distribution->name}) != nullptr;
-  }
-  describe_from_wheel(host, extension);
-  if (const auto plus = extension.version.find('+'); plus != std::string::npos) {
-    extension.cuda = cuda_in(extension.version.substr(plus));
-    extension.cuda_sign = "its version is " + extension.version;
-  }
-  for (const KnownExtension& row : host.context.rules.all<KnownExtension>()) {
-    if (extension.row == nullptr && contains(row.packages, normalised_name(extension.name)))
-      extension.row = &row;
-  }
-  return extension;
-}
-
-}  // namespace
-
-Extension& PythonHost::extension_holding(const Input& input) {
-  const std::string folder = packages.package_of(input.path);
-  const Distribution* distribution = packages.owner_of(input.path);
-  // An editable install's RECORD lists none of its files.
-  if (const Distribution* named = packages.find({normalised_name(base_name(folder))});
-      distribution == nullptr && named != nullptr &&
-      std::ranges::contains(packages.copies_of(base_name(folder)), folder, &PackageCopy::folder))
-    distribution = named;
-  const auto [known, is_new] = extensions_.try_emplace(distribution != nullptr ? distribution->info : folder);
-  Extension& extension = known->second;
-  if (is_new) extension = read_extension(*this, folder, distribution);
-  if (const Dependency* runtime = runtime_needed_by(*input.binary); runtime != nullptr && !extension.cuda) {
-    extension.cuda = library_version(runtime->name);
-    extension.cuda_sign = fmt("{} needs {}", base_name(input.path), runtime->name);
-  }
-  for (const Dependency& dependency : input.binary->image().dependencies)
-    extension.needs_cuda = extension.needs_cuda || library_stem(dependency.name).contains("cuda");
-  return extension;
-}
-
-Load PythonHost::open_after(const Framework* framework, const Input& input) {
-  Imports imports = framework != nullptr && imported(*framework).imports.process ? framework->imports.clone()
-                                                                                 : start(*input.binary);
-  const bool is_whole = is_module(context.rules, *input.binary) ||
-                        framework_linked_by(*input.binary) != nullptr ||
-                        (framework != nullptr && input.path == framework->module);
-  Load load{.input = input, .alone = !is_whole, .framework = framework};
   // After an import that fails, what the file lacks is only a consequence.
   const bool is_reached = imports.succeeded();
-  if (!is_reached || (framework != nullptr && input.path == framework->module)) load.stages = imports.stages;
+  if (!is_reached || is_frameworks_module) load.stages = imports.stages;
+
   Imports first_try = imports.clone();
-  if (first_try.open(input.path, false, !load.alone).succeeded() || !is_reached) {
+  if (first_try.open(input.path, false, must_be_whole).succeeded() || !is_reached) {
     imports = std::move(first_try);
   } else {
-    preload_for(*this, imports, input.path, load.alone);
-    imports.open(input.path, false, !load.alone);
+    preload_for(host, imports, input.path, load.alone);
+    imports.open(input.path, false, must_be_whole);
   }
   load.process = imports.process;
   load.own_step = imports.stages.back().step;
@@ -117,31 +39,61 @@ Load PythonHost::open_after(const Framework* framework, const Input& input) {
   return load;
 }
 
-Load PythonHost::load(const Input& input) {
-  const Framework* holder = framework_holding(input.path);
-  const Framework* linked = framework_linked_by(*input.binary);
-  if (linked != nullptr && wheel_replaces(*linked, input)) linked = nullptr;
-  Extension* extension = holder == nullptr ? &extension_holding(input) : nullptr;
-  Load load = open_after(holder != nullptr ? holder : linked, input);
-  const auto found_all = [](const Load& tried) { return tried.record().steps[tried.own_step].found_all; };
+bool lacks_part_of(const Rules& rules, const Load& load, const Framework& framework) {
+  return std::ranges::any_of(load.opening().closure, [&](std::size_t index) {
+    return load.library(index).is_missing() && framework.has_part(rules, load.library(index).name);
+  });
+}
+
+}  // namespace
+
+Load load_in_python(PythonHost& host, const Input& input) {
+  const Rules& rules = host.context.rules;
+  const Framework* holder = host.framework_holding(input.path);
+  const Framework* linked = host.framework_linked_by(*input.binary);
+  if (linked != nullptr && wheel_replaces(host, *linked, input)) linked = nullptr;
+  Extension* extension = holder == nullptr ? &host.extension_holding(input) : nullptr;
+  Load load = open_after(host, holder != nullptr ? holder : linked, input);
+
   // It may need a framework through a library of its own, or only for the CUDA libraries that come with it.
-  for (auto next = frameworks_.begin();
-       load.framework == nullptr && !found_all(load) && next != frameworks_.end(); ++next) {
-    if (wheel_replaces(*next, input)) continue;
-    const bool needs_part =
-        std::ranges::any_of(load.record().steps[load.own_step].closure, [&](std::size_t index) {
-          return load.library(index).is_missing() && next->has_part(context.rules, load.library(index).name);
-        });
-    if (needs_part) linked = &*next;
-    if (Load tried = open_after(&*next, input); needs_part || found_all(tried)) load = std::move(tried);
+  for (const Framework& framework : host.frameworks()) {
+    if (load.framework != nullptr || load.opening().found_all) break;
+    if (wheel_replaces(host, framework, input)) continue;
+    const bool needs_part = lacks_part_of(rules, load, framework);
+    if (needs_part) linked = &framework;
+    Load tried = open_after(host, &framework, input);
+    if (needs_part || tried.opening().found_all) load = std::move(tried);
   }
+
   // A second copy of a framework, such as a wheel of it, is no extension of the first.
-  if (extension != nullptr && linked != nullptr && framework_of_part(context.rules, input.path) == nullptr)
+  if (extension != nullptr && linked != nullptr && framework_of_part(rules, input.path) == nullptr)
     extension->framework = linked;
   load.extension = extension;
-  load.spare = is_spare(*this, load);
-  if (load.record().steps[load.own_step].succeeded() || load.framework == nullptr)
-    open_run_time_libraries(context, load);
+  if (load.opening().succeeded() || load.framework == nullptr) open_run_time_libraries(host.context, load);
+  return load;
+}
+
+Load load_framework(PythonHost& host, const Framework& framework) {
+  Context& context = host.context;
+  Imports imports = framework.imports->clone();
+  const Binary* module = context.store.find(framework.module).binary;
+  Load load{.input = {framework.module, framework.module, module, framework.folder()},
+            .process = imports.process,
+            .own_step = imports.stages.back().step,
+            .stages = imports.stages,
+            .framework = &framework};
+  if (!imports.succeeded()) {
+    // The import ends at its first error, so the module may not have been reached.
+    if (load.library(load.root()).binary != module) {
+      imports.open(framework.module);
+      load.own_step = imports.stages.back().step;
+    }
+    return load;
+  }
+  const std::size_t opener = load.find(framework.row->opener).value_or(load.root());
+  for (const RunTimeLibrary& library : host.libraries_opened_by(framework))
+    open_run_time_library(context, load, library, opener);
+  open_run_time_libraries(context, load);
   return load;
 }
 

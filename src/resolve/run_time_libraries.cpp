@@ -2,7 +2,7 @@
 
 #include "cudalink/base/path.hpp"
 #include "cudalink/formats/store.hpp"
-#include "cudalink/resolve/load.hpp"
+#include "cudalink/resolve/simulate.hpp"
 
 namespace cudalink {
 namespace {

@@ -63,27 +63,27 @@ struct Export {
   std::size_t library;
 };
 
-void compare(const Import& symbol, const std::vector<Export>& same_name, Relatives& relatives) {
+void compare(const Import& symbol, const std::vector<Export>& same_name, SimilarSymbols& similar) {
   const std::string wanted = without_abi(symbol.name);
   for (const Export& other : same_name) {
     const std::string offered = without_abi(other.name);
     if (other.name == symbol.name || before_parameters(offered) != before_parameters(wanted)) continue;
     if (offered == wanted && other.name.contains("cxx11") != symbol.name.contains("cxx11")) {
-      relatives = {.twin = std::string(other.name), .library = other.library};
+      similar = {.twin = std::string(other.name), .library = other.library};
       return;
     }
     // Constructors come in several symbols with one signature.
-    if (std::ranges::contains(relatives.other_signatures, offered, without_abi)) continue;
-    if (relatives.other_signatures.empty()) relatives.library = other.library;
-    if (relatives.other_signatures.size() < 4) relatives.other_signatures.emplace_back(other.name);
+    if (std::ranges::contains(similar.other_signatures, offered, without_abi)) continue;
+    if (similar.other_signatures.empty()) similar.library = other.library;
+    if (similar.other_signatures.size() < 4) similar.other_signatures.emplace_back(other.name);
   }
 }
 
 }  // namespace
 
-std::vector<Relatives> find_relatives(const Rules& rules, const Load& load,
-                                      const std::vector<std::size_t>& libraries,
-                                      const std::vector<const Import*>& symbols) {
+std::vector<SimilarSymbols> find_similar_symbols(const Rules& rules, const Load& load,
+                                                 const std::vector<std::size_t>& libraries,
+                                                 const std::vector<const Import*>& symbols) {
   std::unordered_map<std::string_view, std::vector<Export>> by_name;
   std::unordered_map<std::string_view, std::optional<std::size_t>> by_namespace;
   for (const Import* symbol : symbols) {
@@ -108,14 +108,14 @@ std::vector<Relatives> find_relatives(const Rules& rules, const Load& load,
     });
   }
 
-  std::vector<Relatives> found(symbols.size());
+  std::vector<SimilarSymbols> found(symbols.size());
   for (std::size_t i = 0; const Import* symbol : symbols) {
-    Relatives& relatives = found[i++];
-    relatives.library = by_namespace[outer_namespace(symbol->name)];
-    compare(*symbol, by_name[qualified_name(symbol->name)], relatives);
+    SimilarSymbols& similar = found[i++];
+    similar.library = by_namespace[outer_namespace(symbol->name)];
+    compare(*symbol, by_name[qualified_name(symbol->name)], similar);
     for (const std::size_t library : searched) {
-      if (!relatives.library && is_named_like(symbol->name, library_stem(load.library(library).name)))
-        relatives.library = library;
+      if (!similar.library && is_named_like(symbol->name, library_stem(load.library(library).name)))
+        similar.library = library;
     }
   }
   return found;

@@ -1,4 +1,5 @@
-#include "cudalink/python/host.hpp"
+
+#include "cudalink/resolve/simulate.hpp"
 
 namespace cudalink {
 namespace {
@@ -15,26 +16,26 @@ bool is_for_another_system(Context& context, const PythonHost& host, const Binar
 
 }  // namespace
 
-std::vector<Load> simulate_loads(Context& context, const std::vector<Input>& inputs) {
-  std::vector<Load> loads;
-  PythonHosts& hosts = PythonHosts::of(context);
-  // A mistyped --python is an error even where no file would need it.
-  if (!context.request.python.empty()) hosts.requested(context);
+Loads simulate_loads(Context& context, Loader& loader, PythonHosts& hosts, const std::vector<Input>& inputs) {
+  Loads loads;
   for (const Input& input : inputs) {
     const Image::Kind kind = input.binary->image().kind;
     if (kind != Image::Kind::program && kind != Image::Kind::library) continue;
     if (context.request.progress) context.request.progress("resolving", loads.size(), inputs.size());
-    PythonHost* host = hosts.for_input(context, input);
+    PythonHost* host = hosts.for_input(input);
     if (host != nullptr && is_for_another_system(context, *host, *input.binary)) {
-      if (!input.was_named()) continue;
+      if (!input.was_named()) {
+        loads.push_back({.input = input});
+        continue;
+      }
       if (context.request.python.empty()) host = nullptr;
     }
     if (host != nullptr) {
-      loads.push_back(host->load(input));
+      loads.push_back(load_in_python(*host, input));
       continue;
     }
     Load& load = loads.emplace_back(Load{.input = input,
-                                         .process = context.loader.start(input.path, *input.binary),
+                                         .process = loader.start(input.path, *input.binary),
                                          .stages = {Stage{}},
                                          .alone = kind == Image::Kind::library});
     open_run_time_libraries(context, load);

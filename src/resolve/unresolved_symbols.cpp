@@ -1,4 +1,4 @@
-// Sorts missing symbols and versions by cause, so that two hundred of them from one wrong file are one gap.
+// Sorts missing symbols and versions by cause, so that two hundred of them from one wrong file are one group.
 
 #include "cudalink/resolve/unresolved_symbols.hpp"
 
@@ -7,10 +7,13 @@
 
 #include "cudalink/base/path.hpp"
 #include "cudalink/formats/store.hpp"
+#include "cudalink/python/host.hpp"
 #include "similar_symbols.hpp"
 
 namespace cudalink {
 namespace {
+
+using Kind = UnresolvedSymbols::Kind;
 
 bool has_versions(const Binary& binary, const Strings& versions) {
   return std::ranges::all_of(versions, [&](const std::string& version) {
@@ -18,10 +21,10 @@ bool has_versions(const Binary& binary, const Strings& versions) {
   });
 }
 
-// The gaps of one file in one stage.
-class GapSorter {
+// Sorts what one file lacks in one stage.
+class SymbolSorter {
  public:
-  GapSorter(Context& context, const Load& load, const Stage& stage, std::size_t user)
+  SymbolSorter(Context& context, const Load& load, const Stage& stage, std::size_t user)
       : context_(context), load_(load), stage_(stage), user_(user), step_(load.step(stage)) {
     // The likeliest providers first.
     for (const std::size_t library : load.record().reachable_from(user)) others_.push_back(library);
@@ -32,12 +35,12 @@ class GapSorter {
                   [&](std::size_t library) { return library == user || !load.library(library).is_loaded(); });
   }
 
-  std::vector<Gap> sort(const std::vector<MissingSymbol>& symbols) {
+  std::vector<UnresolvedSymbols> sort(const std::vector<MissingSymbol>& symbols) {
     for (const MissingVersion& missing : step_.missing_versions) {
       if (missing.needed_by != user_) continue;
-      Gap& gap = gap_for(Gap::Kind::version, missing.provider);
-      gap.versions.push_back(missing.version);
-      gap.at_load = true;
+      UnresolvedSymbols& group = group_for(Kind::version, missing.provider);
+      group.versions.push_back(missing.version);
+      group.at_load = true;
     }
     std::vector<MissingSymbol> unexplained;
     for (const MissingSymbol& missing : symbols) {
@@ -47,32 +50,33 @@ class GapSorter {
         unexplained.push_back(missing);
       }
     }
-    if (!unexplained.empty()) explain_by_relatives(unexplained);
-    for (Gap& gap : gaps_) {
-      if (gap.kind == Gap::Kind::shadowed) prefer_a_complete_copy(gap);
-      if (gap.kind == Gap::Kind::version) look_for_versions(gap);
+    if (!unexplained.empty()) explain_by_similar_symbols(unexplained);
+    for (UnresolvedSymbols& group : groups_) {
+      if (group.kind == Kind::shadowed) prefer_a_complete_copy(group);
+      if (group.kind == Kind::version) look_for_versions(group);
       // nvcc's own constructor makes the call.
-      if (gap.kind == Gap::Kind::device_link) gap.at_load = true;
-      if (gap.kind == Gap::Kind::symbol && gap.is_bound_to_provider) look_for_bound_symbols(gap);
+      if (group.kind == Kind::device_link) group.at_load = true;
+      if (group.kind == Kind::symbol && group.is_bound_to_provider) look_for_bound_symbols(group);
+      group.is_defined_by_framework = !group.symbols.empty() && framework_defines(*group.symbols.front());
     }
-    return std::move(gaps_);
+    return std::move(groups_);
   }
 
  private:
-  Gap& gap_for(Gap::Kind kind, std::optional<std::size_t> provider) {
-    const bool one_for_each_provider = kind == Gap::Kind::version || kind == Gap::Kind::shadowed;
-    for (Gap& gap : gaps_) {
-      if (gap.kind == kind && !gap.is_bound_to_provider &&
-          (!one_for_each_provider || gap.provider == provider))
-        return gap;
+  UnresolvedSymbols& group_for(Kind kind, std::optional<std::size_t> provider) {
+    const bool one_for_each_provider = kind == Kind::version || kind == Kind::shadowed;
+    for (UnresolvedSymbols& group : groups_) {
+      if (group.kind == kind && !group.is_bound_to_provider &&
+          (!one_for_each_provider || group.provider == provider))
+        return group;
     }
-    return gaps_.emplace_back(
-        Gap{.kind = kind, .load = &load_, .stage = stage_, .user = user_, .provider = provider});
+    return groups_.emplace_back(UnresolvedSymbols{
+        .kind = kind, .load = &load_, .stage = stage_, .user = user_, .provider = provider});
   }
 
-  void add(Gap& gap, const MissingSymbol& missing) {
-    gap.symbols.push_back(missing.import);
-    gap.at_load = gap.at_load || missing.at_load || is_module();
+  void add(UnresolvedSymbols& group, const MissingSymbol& missing) {
+    group.symbols.push_back(missing.import);
+    group.at_load = group.at_load || missing.at_load || is_module();
   }
 
   // Python binds all of a module's symbols as it opens it, but for Windows' delayed ones.
@@ -80,6 +84,15 @@ class GapSorter {
     if (load_.input.binary->type() == FileType::pe) return false;
     if (!is_module_) is_module_ = load_.alone && is_host_module(context_.rules, *load_.input.binary);
     return *is_module_;
+  }
+
+  bool framework_defines(const Import& import) const {
+    const Framework* framework = load_.extension == nullptr ? nullptr : load_.extension->framework;
+    if (framework == nullptr) return false;
+    return std::ranges::any_of(load_.record().libraries, [&](const Library& library) {
+      return library.is_loaded() && framework->has_part(context_.rules, library.name) &&
+             library.binary->contents().symbols().satisfies(import);
+    });
   }
 
   const std::vector<Copy>& copies_of(std::size_t library) {
@@ -92,64 +105,68 @@ class GapSorter {
     return copy.binary->contents().symbols_for(load_.record().machine).satisfies(import);
   }
 
-  // All that one provider lacks is one gap, and only another copy of that library can fill it.
+  // All that one provider lacks is one group, and only another copy of that library can fill it.
   void explain_by_provider(const MissingSymbol& missing) {
-    auto gap = std::ranges::find_if(gaps_, [&](const Gap& each) {
+    auto group = std::ranges::find_if(groups_, [&](const UnresolvedSymbols& each) {
       return each.is_bound_to_provider && each.provider == missing.provider;
     });
-    if (gap == gaps_.end()) {
-      gap = gaps_.insert(gap, Gap{.load = &load_,
-                                  .stage = stage_,
-                                  .user = user_,
-                                  .provider = missing.provider,
-                                  .is_bound_to_provider = true});
+    if (group == groups_.end()) {
+      group = groups_.insert(group, UnresolvedSymbols{.load = &load_,
+                                                      .stage = stage_,
+                                                      .user = user_,
+                                                      .provider = missing.provider,
+                                                      .is_bound_to_provider = true});
     }
-    add(*gap, missing);
+    add(*group, missing);
   }
 
-  bool fills(const Copy& copy, const Gap& gap) const {
-    return std::ranges::all_of(gap.symbols, [&](const Import* import) { return has(copy, *import); });
+  bool fills(const Copy& copy, const UnresolvedSymbols& group) const {
+    return std::ranges::all_of(group.symbols, [&](const Import* import) { return has(copy, *import); });
   }
 
-  void prefer_a_complete_copy(Gap& gap) {
-    const std::vector<Copy>& losers = copies_of(*gap.provider);
-    const auto complete = std::ranges::find_if(losers, [&](const Copy& copy) { return fills(copy, gap); });
+  void prefer_a_complete_copy(UnresolvedSymbols& group) {
+    const std::vector<Copy>& losers = copies_of(*group.provider);
+    const auto complete = std::ranges::find_if(losers, [&](const Copy& copy) { return fills(copy, group); });
     if (complete != losers.end())
-      gap.shadow = describe_shadow(context_, load_, *gap.provider, complete->file);
+      group.shadow = describe_shadow(context_, load_, *group.provider, complete->file);
   }
 
-  void look_for_bound_symbols(Gap& gap) {
-    const auto has_all = [&](const Copy& copy) { return fills(copy, gap); };
-    const std::vector<Copy>& losers = copies_of(*gap.provider);
+  void look_for_bound_symbols(UnresolvedSymbols& group) {
+    const auto has_all = [&](const Copy& copy) { return fills(copy, group); };
+    const std::vector<Copy>& losers = copies_of(*group.provider);
     if (const auto better = std::ranges::find_if(losers, has_all); better != losers.end()) {
-      gap.kind = Gap::Kind::shadowed;
-      gap.shadow = describe_shadow(context_, load_, *gap.provider, better->file);
+      group.kind = Kind::shadowed;
+      group.shadow = describe_shadow(context_, load_, *group.provider, better->file);
       return;
     }
-    const std::string name = lower_case(base_name(load_.library(*gap.provider).path()));
-    for (const Copy& copy : nearby_copies(context_, load_, *gap.provider)) {
-      if (gap.nearby_copy.empty() && lower_case(base_name(copy.file.path)) == name && has_all(copy))
-        gap.nearby_copy = copy.file.path;
+    const std::string name = lower_case(base_name(load_.library(*group.provider).path()));
+    for (const Copy& copy : nearby_copies(context_, load_, *group.provider)) {
+      if (!group.nearby && lower_case(base_name(copy.file.path)) == name && has_all(copy))
+        group.nearby = shadow_of_nearby_copy(load_, *group.provider, copy.file.path);
     }
-    gap.relatives = find_relatives(context_.rules, load_, {*gap.provider}, {gap.symbols.front()})
+    group.similar = find_similar_symbols(context_.rules, load_, {*group.provider}, {group.symbols.front()})
                         .front()
                         .other_signatures;
   }
 
   bool explain_by_files(const MissingSymbol& missing) {
     const Import& import = *missing.import;
-    for (Gap& gap : gaps_) {
-      if (contains(gap.versions, import.version)) return add(gap, missing), true;
+    for (UnresolvedSymbols& group : groups_) {
+      if (!contains(group.versions, import.version)) continue;
+      add(group, missing);
+      return true;
     }
     if (import.name.starts_with("__cudaRegisterLinkedBinary_") || import.name.starts_with("__fatbinwrap_")) {
-      return add(gap_for(Gap::Kind::device_link, std::nullopt), missing), true;
+      add(group_for(Kind::device_link, std::nullopt), missing);
+      return true;
     }
     for (const std::size_t library : others_) {
       for (const Copy& copy : copies_of(library)) {
         if (!has(copy, import)) continue;
-        Gap& gap = gap_for(Gap::Kind::shadowed, library);
-        if (!gap.shadow) gap.shadow = describe_shadow(context_, load_, library, copy.file);
-        return add(gap, missing), true;
+        UnresolvedSymbols& group = group_for(Kind::shadowed, library);
+        if (!group.shadow) group.shadow = describe_shadow(context_, load_, library, copy.file);
+        add(group, missing);
+        return true;
       }
     }
     return false;
@@ -165,59 +182,59 @@ class GapSorter {
 
   // A plug-in's host may share a namespace or prefix with its libraries. No host shares a framework's or
   // NVIDIA's.
-  bool points_to_a_library(const Relatives& relatives) {
-    if (!relatives.library) return false;
-    const std::string& name = load_.library(*relatives.library).name;
-    return !relatives.other_signatures.empty() || is_module() || traits_of(context_.rules, name).nvidia ||
+  bool points_to_a_library(const SimilarSymbols& similar) {
+    if (!similar.library) return false;
+    const std::string& name = load_.library(*similar.library).name;
+    return !similar.other_signatures.empty() || is_module() || traits_of(context_.rules, name).nvidia ||
            framework_of_part(context_.rules, name) != nullptr;
   }
 
-  void explain_by_relatives(const std::vector<MissingSymbol>& symbols) {
+  void explain_by_similar_symbols(const std::vector<MissingSymbol>& symbols) {
     std::vector<const Import*> imports;
     imports.reserve(symbols.size());
     for (const MissingSymbol& missing : symbols) imports.push_back(missing.import);
-    const std::vector<Relatives> relatives = find_relatives(context_.rules, load_, others_, imports);
+    const std::vector<SimilarSymbols> similar = find_similar_symbols(context_.rules, load_, others_, imports);
     for (std::size_t i = 0; i < symbols.size(); ++i) {
-      if (relatives[i].twin.empty()) continue;
-      Gap& gap = gap_for(Gap::Kind::cxx_abi, relatives[i].library);
-      if (gap.symbols.empty()) gap.relatives = {relatives[i].twin};
-      add(gap, symbols[i]);
+      if (similar[i].twin.empty()) continue;
+      UnresolvedSymbols& group = group_for(Kind::cxx_abi, similar[i].library);
+      if (group.symbols.empty()) group.similar = {similar[i].twin};
+      add(group, symbols[i]);
     }
-    const bool other_abi = std::ranges::contains(gaps_, Gap::Kind::cxx_abi, &Gap::kind);
+    const bool other_abi = std::ranges::contains(groups_, Kind::cxx_abi, &UnresolvedSymbols::kind);
     const bool must_be_whole =
         !load_.alone || framework_of_part(context_.rules, load_.library(user_).name) != nullptr;
     for (std::size_t i = 0; i < symbols.size(); ++i) {
-      if (!relatives[i].twin.empty()) continue;
+      if (!similar[i].twin.empty()) continue;
       const std::string_view name = imports[i]->name;
       const auto named = named_provider(*imports[i]);
       if (other_abi && (name.contains("cxx11") || demangle(name).contains("std::string"))) {
-        add(gap_for(Gap::Kind::cxx_abi, std::nullopt), symbols[i]);
-      } else if (must_be_whole || named || points_to_a_library(relatives[i]) ||
+        add(group_for(Kind::cxx_abi, std::nullopt), symbols[i]);
+      } else if (must_be_whole || named || points_to_a_library(similar[i]) ||
                  (is_module() && name.starts_with("_Z"))) {
-        Gap& gap = gap_for(Gap::Kind::symbol, named ? named : relatives[i].library);
-        if (gap.symbols.empty()) {
-          gap.relatives = relatives[i].other_signatures;
-          gap.certain = !load_.alone || named;
+        UnresolvedSymbols& group = group_for(Kind::symbol, named ? named : similar[i].library);
+        if (group.symbols.empty()) {
+          group.similar = similar[i].other_signatures;
+          group.certain = !load_.alone || named;
         }
-        add(gap, symbols[i]);
+        add(group, symbols[i]);
       } else {
-        add(gap_for(Gap::Kind::left_to_host, std::nullopt), symbols[i]);
+        add(group_for(Kind::left_to_host, std::nullopt), symbols[i]);
       }
     }
   }
 
-  void look_for_versions(Gap& gap) {
-    for (const Copy& copy : copies_of(*gap.provider)) {
-      if (!has_versions(*copy.binary, gap.versions)) continue;
-      gap.kind = Gap::Kind::shadowed;
-      gap.shadow = describe_shadow(context_, load_, *gap.provider, copy.file);
+  void look_for_versions(UnresolvedSymbols& group) {
+    for (const Copy& copy : copies_of(*group.provider)) {
+      if (!has_versions(*copy.binary, group.versions)) continue;
+      group.kind = Kind::shadowed;
+      group.shadow = describe_shadow(context_, load_, *group.provider, copy.file);
       return;
     }
-    const std::string& soname = load_.library(*gap.provider).binary->image().soname;
-    for (const Copy& copy : nearby_copies(context_, load_, *gap.provider)) {
-      if (gap.nearby_copy.empty() && copy.binary->image().soname == soname &&
-          has_versions(*copy.binary, gap.versions))
-        gap.nearby_copy = copy.file.path;
+    const std::string& soname = load_.library(*group.provider).binary->image().soname;
+    for (const Copy& copy : nearby_copies(context_, load_, *group.provider)) {
+      if (!group.nearby && copy.binary->image().soname == soname &&
+          has_versions(*copy.binary, group.versions))
+        group.nearby = shadow_of_nearby_copy(load_, *group.provider, copy.file.path);
     }
   }
 
@@ -229,7 +246,7 @@ class GapSorter {
   std::vector<std::size_t> others_;
   std::map<std::size_t, std::vector<Copy>> copies_;
   std::optional<bool> is_module_;
-  std::vector<Gap> gaps_;
+  std::vector<UnresolvedSymbols> groups_;
 };
 
 // Each file's missing symbols, but for those that something else explains: a missing library, or a host.
@@ -265,18 +282,35 @@ std::map<std::size_t, std::vector<MissingSymbol>> symbols_by_user(const Rules& r
 
 }  // namespace
 
-std::vector<Gap> find_gaps(Context& context, const std::vector<Load>& loads) {
-  std::vector<Gap> gaps;
-  for (const Load& load : loads) {
-    std::set<std::size_t> steps;
-    for (const Stage& stage : load.stages) {
-      if (!steps.insert(stage.step).second) continue;
-      for (const auto& [user, symbols] : symbols_by_user(context.rules, load, load.step(stage))) {
-        std::ranges::move(GapSorter(context, load, stage, user).sort(symbols), std::back_inserter(gaps));
-      }
-    }
+std::vector<UnresolvedSymbols> unresolved_symbols_of(Context& context, const Load& load) {
+  std::vector<UnresolvedSymbols> groups;
+  std::set<std::size_t> steps;
+  for (const Stage& stage : load.stages) {
+    if (!steps.insert(stage.step).second) continue;
+    for (const auto& [user, symbols] : symbols_by_user(context.rules, load, load.step(stage)))
+      std::ranges::move(SymbolSorter(context, load, stage, user).sort(symbols), std::back_inserter(groups));
   }
-  return gaps;
+  return groups;
+}
+
+std::vector<UnresolvedSymbols> find_unresolved_symbols(Context& context, const Loads& loads) {
+  std::vector<UnresolvedSymbols> groups;
+  for (const Load& load : loads) {
+    if (!load.role.is_spare_variant())
+      std::ranges::move(unresolved_symbols_of(context, load), std::back_inserter(groups));
+  }
+  return groups;
+}
+
+bool would_load(const Load& load, const std::vector<UnresolvedSymbols>& unresolved) {
+  const auto found_all = [&](const Stage& stage) {
+    return stage.run_time != nullptr || load.step(stage).found_all;
+  };
+  const auto stops_it = [&](const UnresolvedSymbols& group) {
+    return group.load == &load && group.stage.run_time == nullptr && group.at_load &&
+           group.kind != Kind::left_to_host;
+  };
+  return std::ranges::all_of(load.stages, found_all) && std::ranges::none_of(unresolved, stops_it);
 }
 
 }  // namespace cudalink

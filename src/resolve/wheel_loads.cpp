@@ -1,78 +1,45 @@
-#include "cudalink/resolve/wheel_loads.hpp"
+// A wheel is judged without being installed, so part of what it would load can only be assumed.
 
-#include <algorithm>
+#include <set>
 
 #include "cudalink/base/path.hpp"
 #include "cudalink/loader/promise.hpp"
-#include "cudalink/python/host.hpp"
+#include "cudalink/resolve/simulate.hpp"
 
 namespace cudalink {
 namespace {
 
-bool finds_all(const Load& load) { return load.record().steps[load.own_step].found_all; }
-
-// Stricter than in an environment, where any library that no module needs may be spare: a wheel's builder
-// wants to hear of those.
-bool is_optional_part(const Load& load) {
-  const KnownExtension* known = load.extension->row;
-  return load.spare && (!load.alone || (known != nullptr &&
-                                        any_glob_matches(known->optional_files, base_name(load.input.path))));
-}
-
-// A package may open its libraries from Python code, ahead of the files that need them. Those that fail alone
-// are tried again so, in an environment that holds nothing else.
-void retry_after_preloads(Context& context, const MountedArchive& wheel, Facts& facts) {
-  std::optional<PythonHost> host;
-  Strings optional_parts;
-  for (Load& load : facts.loads) {
-    if (finds_all(load) || load.is_program() || !is_inside(load.input.path, wheel.path)) continue;
-    if (!host) {
-      host.emplace(context, PythonEnvironment{.kind = PythonEnvironment::Kind::venv,
-                                              .windows = load.input.binary->type() == FileType::pe,
-                                              .prefix = wheel.path,
-                                              .launcher = join_path(wheel.path, "python"),
-                                              .is_open = false});
-    }
-    if (!host->packages.source_mentions(host->packages.package_of(load.input.path),
-                                        {"CDLL(", "LoadLibrary", "load_library("}))
-      continue;
-    Load again = host->load(load.input);
-    if (again.framework != nullptr) continue;
-    if (is_optional_part(again)) optional_parts.push_back(load.input.path);
-    // The host ends with this function.
+void retry(PythonHost& host, Load& load) {
+  const Packages& packages = host.packages;
+  if (!packages.source_mentions(packages.package_of(load.input.path),
+                                {"CDLL(", "LoadLibrary", "load_library("}))
+    return;
+  Load again = load_in_python(host, load.input);
+  if (again.framework != nullptr) return;
+  if (again.opening().found_all) {
+    // The environment is a made-up one, so no fix should name it.
     again.extension = nullptr;
-    if (finds_all(again)) load = std::move(again);
+    load = std::move(again);
+  } else {
+    load.failed_retry = std::make_shared<const Load>(std::move(again));
   }
-  if (optional_parts.empty()) return;
-  std::erase_if(facts.loads, [&](const Load& load) { return contains(optional_parts, load.input.path); });
-  for (std::string& path : optional_parts) path = base_name(path);
-  facts.unchecked.push_back(
-      fmt("optional parts of {} unchecked, since this machine lacks their libraries: {}",
-          base_name(wheel.shown), join_first(optional_parts, 4)));
 }
 
-// auditwheel gives a run path to the module alone, and the libraries that it bundles inherit that.
-void drop_dependent_loads(const Mounts& files, std::vector<Load>& loads) {
-  std::set<const Binary*> served;
-  for (const Load& load : loads) {
-    if (files.archive_of(load.input.path) == nullptr) continue;
-    const LoadRecord& record = load.record();
-    for (const std::size_t index : record.steps[load.own_step].closure) {
-      const auto is_missing = [&](std::size_t other) { return record.libraries[other].is_missing(); };
-      if (index != load.root() && std::ranges::none_of(record.reachable_from(index), is_missing))
-        served.insert(load.library(index).binary);
-    }
+void note_optional_parts(const MountedArchive& archive, const Loads& set_aside, Unexamined& unexamined) {
+  Strings parts;
+  for (const Load& load : set_aside) {
+    if (load.role.kind == Role::Kind::optional && is_inside(load.input.path, archive.path))
+      parts.push_back(base_name(load.input.path));
   }
-  std::erase_if(loads, [&](const Load& load) {
-    return served.contains(load.input.binary) && !load.input.was_named() && !finds_all(load) &&
-           files.archive_of(load.input.path) != nullptr;
-  });
+  if (!parts.empty())
+    unexamined.skipped.push_back(
+        {Skipped::Check::libraries, Skipped::Reason::optional_parts, archive.shown, parts});
 }
 
-void note_requirements(const MountedArchive& archive, Facts& facts) {
+void note_requirements(const MountedArchive& archive, const Loads& loads, Unexamined& unexamined) {
   std::set<std::string> requirements;
   std::set<std::string> libraries;
-  for (const Load& load : facts.loads) {
+  for (const Load& load : loads) {
     if (!is_inside(load.input.path, archive.path)) continue;
     for (const Library& library : load.record().libraries) {
       if (!is_promised(library)) continue;
@@ -81,40 +48,36 @@ void note_requirements(const MountedArchive& archive, Facts& facts) {
     }
   }
   if (requirements.empty()) return;
-  facts.unchecked.push_back(
-      fmt("requirements of {} unchecked: {}, taken to bring {}; {}", base_name(archive.shown),
-          join({requirements.begin(), requirements.end()}, ", "),
-          join_first({libraries.begin(), libraries.end()}, 6),
-          facts.request.python.empty() ? "check against an environment with --python ENV"
-                                       : "not installed in " + facts.request.python));
+  unexamined.skipped.push_back({.check = Skipped::Check::libraries,
+                                .reason = Skipped::Reason::wheel_requirements,
+                                .owner = archive.shown,
+                                .subjects = {requirements.begin(), requirements.end()},
+                                .details = {libraries.begin(), libraries.end()}});
 }
 
 }  // namespace
 
-void add_archive_facts(Context& context, Facts& facts) {
-  for (const MountedArchive& archive : context.files->archives()) {
-    if (archive.is_wheel() && context.request.python.empty()) retry_after_preloads(context, archive, facts);
+Loads retry_after_preloads(Context& context, PythonHosts& hosts, Loads loads) {
+  // With a real environment, the first try has had the preloads.
+  if (!context.request.python.empty()) return loads;
+  for (Load& load : loads) {
+    const MountedArchive* archive = context.files->archive_of(load.input.path);
+    if (archive == nullptr || !archive->is_wheel() || !load.process) continue;
+    if (load.is_program() || load.opening().found_all) continue;
+    retry(hosts.for_wheel(archive->path, load.format() == FileType::pe), load);
   }
-  drop_dependent_loads(*context.files, facts.loads);
-  for (const MountedArchive& archive : context.files->archives()) note_requirements(archive, facts);
-  if (!facts.inputs.unopened_archives.empty()) {
-    facts.unchecked.push_back(fmt("archives within archives unchecked: {}; unpack the outer one to scan them",
-                                  join_first(facts.inputs.unopened_archives, 3)));
-  }
+  return loads;
 }
 
-void add_promised_runtimes(Facts& facts) {
-  for (const Load& load : facts.loads) {
-    if (traits_of(facts.rules, load.input.path).alternatives) continue;
-    for (const Library& library : load.record().libraries) {
-      if (!is_promised(library) || !library_stem(library.name).starts_with("cudart")) continue;
-      const bool is_windows = load.input.binary->type() == FileType::pe;
-      if (const auto version = library_version(library.name)) {
-        facts.kernels.runtimes.push_back({load.shown(*library.needed_by), *version, true,
-                                          is_windows ? DriverPlatform::windows : DriverPlatform::posix});
-      }
-    }
-  }
+void note_unchecked_archives(const Context& context, const Inputs& inputs, const Loads& judged,
+                             const Loads& set_aside, Unexamined& unexamined) {
+  for (const MountedArchive& archive : context.files->archives())
+    note_optional_parts(archive, set_aside, unexamined);
+  for (const MountedArchive& archive : context.files->archives())
+    note_requirements(archive, judged, unexamined);
+  if (inputs.unopened_archives.empty()) return;
+  unexamined.skipped.push_back(
+      {Skipped::Check::files, Skipped::Reason::nested_archives, "", inputs.unopened_archives});
 }
 
 }  // namespace cudalink

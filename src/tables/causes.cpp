@@ -3,10 +3,24 @@
 #include <algorithm>
 
 namespace cudalink {
+namespace {
+
+Need need_named(std::string_view name) {
+  constexpr std::string_view names[] = {"framework", "environment", "extensions", "gpu",   "driver",
+                                        "machine",   "launch",      "release",    "build", "source"};
+  // A name that is not among them comes out as the one past the last, Need::other.
+  return static_cast<Need>(std::ranges::find(names, name) - std::begin(names));
+}
+
+}  // namespace
 
 Cause Cause::from(const Row& row) {
-  return {row.text("rule"), row.text("summary"), row.text("details"), row.list("fixes"), row.list("needs")};
+  Cause cause{row.text("rule"), row.text("summary"), row.text("details"), row.list("fixes")};
+  for (const std::string& name : row.list("needs")) cause.needs.push_back(need_named(name));
+  return cause;
 }
+
+bool Cause::has(Need need) const { return std::ranges::contains(needs, need); }
 
 Strings rule_ids(const Rules& rules) {
   Strings ids;

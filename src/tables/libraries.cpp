@@ -123,6 +123,29 @@ const LibraryTraits& traits_of(const Rules& rules, std::string_view library) {
   return none;
 }
 
+SeparateRelease SeparateRelease::from(const Row& row) {
+  return {row.text("name"), stems_in(row, "libraries")};
+}
+
+const SeparateRelease* separate_release_of(const Rules& rules, std::string_view library) {
+  const std::string stem = library_stem(library);
+  for (const SeparateRelease& product : rules.all<SeparateRelease>()) {
+    if (any_glob_matches(product.stems, stem)) return &product;
+  }
+  return nullptr;
+}
+
+bool is_released_with_cuda(const Rules& rules, std::string_view library) {
+  return traits_of(rules, library).nvidia && separate_release_of(rules, library) == nullptr;
+}
+
+std::string arch_variable_of(const Rules& rules, const std::string& framework) {
+  for (const Layout& layout : rules.all<Layout>()) {
+    if (layout.framework == framework && !layout.arch_variable.empty()) return layout.arch_variable;
+  }
+  return "";
+}
+
 bool is_host_symbol(const Rules& rules, std::string_view symbol) {
   const std::string name(symbol);
   return std::ranges::any_of(rules.all<LibraryTraits>(), [&](const LibraryTraits& traits) {

@@ -27,7 +27,7 @@ struct ErrorCode : KnownError {
                      .why = row.text("why"),
                      .fixes = row.list("fixes"),
                      .code = code};
-    if (error.causes.empty()) error.causes = {"not-an-install-problem"};
+    if (error.causes.empty()) error.causes.emplace_back(rule_name(RuleId::not_an_install_problem));
     if (row.flag("distinct")) {
       error.texts.push_back(text);
     } else if (!text.empty()) {

@@ -1,27 +1,32 @@
 #include "cudalink/tables/python.hpp"
+#include "cudalink/tables/pytorch.hpp"
 
 namespace cudalink {
 
 PythonFramework PythonFramework::from(const Row& row) {
-  return {.name = row.text("name"),
-          .package = row.text("package"),
-          .distributions = row.list("distributions"),
-          .conda = row.list("conda"),
-          .after = row.text("after"),
-          .imports_like_torch = row.flag("imports_like_torch"),
-          .global = row.list("global"),
-          .modules = row.list("modules"),
-          .plug_ins = row.list("plug_ins"),
-          .parts = row.list("parts"),
-          .libraries = row.list("libraries"),
-          .opener = row.text("opener"),
-          .library_folders = row.list("library_folders"),
-          .preload_folders = row.list("preload_folders"),
-          .preload_note = row.text("preload_note"),
-          .build_info = row.list("build_info"),
-          .companions = row.list("companions"),
-          .variant_variable = row.text("variant_variable"),
-          .symptom = row.text("symptom")};
+  PythonFramework framework{.name = row.text("name"),
+                            .package = row.text("package"),
+                            .distributions = row.list("distributions"),
+                            .conda = row.list("conda"),
+                            .after = row.text("after"),
+                            .imports_like_torch = row.flag("imports_like_torch"),
+                            .global = row.list("global"),
+                            .modules = row.list("modules"),
+                            .plug_ins = row.list("plug_ins"),
+                            .parts = row.list("parts"),
+                            .libraries = row.list("libraries"),
+                            .opener = row.text("opener"),
+                            .library_folders = row.list("library_folders"),
+                            .preload_folders = row.list("preload_folders"),
+                            .preload_note = row.text("preload_note"),
+                            .build_info = row.list("build_info"),
+                            .companions = row.list("companions"),
+                            .variant_variable = row.text("variant_variable"),
+                            .symptom = row.text("symptom")};
+  // A user's copy of PyTorch's row may be older than this column.
+  if (framework.library_folders.empty() && pytorch::is(framework))
+    framework.library_folders = {pytorch::library_folder};
+  return framework;
 }
 
 KnownExtension KnownExtension::from(const Row& row) {

@@ -277,8 +277,8 @@ def test_a_users_row_comes_first(shop):
 def test_every_rule_that_a_check_names_is_explained():
     listed = [rule["rule"] for rule in validated(report("explain", "--list"), "rules")["rules"]]
     source = "".join(path.read_text() for path in (TOP / "src/diagnose").rglob("*.?pp"))
-    emitted = set(re.findall(r'(?:rule =|return|gap,)\s+"([a-z]+(?:-[a-z]+)+)"', source))
-    assert len(emitted) > 18 and emitted <= set(listed)
+    emitted = set(name.replace("_", "-") for name in re.findall(r"RuleId::(\w+)", source))
+    assert emitted == set(listed) - {"not-an-install-problem"}
     for row in table("causes"):
         result = cudalink("explain", row["rule"])
         assert result.code == 0 and row["details"] in " ".join(result.out.split())

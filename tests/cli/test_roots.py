@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from oracles import LOADER, files_of_real_loader
+from python_environments import Venv
 from support import NVIDIA_STUB, RPATH, RUNPATH, report, resolved_files
 
 LDCONFIG = shutil.which("ldconfig", path="/sbin:/usr/sbin:/usr/bin")
@@ -245,3 +246,14 @@ def test_a_linux_driver_inside_wsl(root):
     root.driver(HOST, "580.65.06")
     path = root.apply(root.scan().commands("driver-mismatch")[0] + '; printf %s "$LD_LIBRARY_PATH"')
     assert root.scan("--env", f"LD_LIBRARY_PATH={path}").json["findings"] == []
+
+
+def test_an_unsure_mismatch_does_not_hide_the_error_that_no_gpu_is_visible(root, shop):
+    venv = Venv.create(root.folder / "env")
+    venv.module("ops/_C", fatbins=[shop.fatbin("k", "sm_80")])
+    venv.write("ops/__init__.py", "")
+    root.driver(COMPAT, "575.57.08")
+    root.module("535.104.05", "NVIDIA RTX A6000")
+    variables = ["--env=LD_LIBRARY_PATH=/usr/local/cuda/compat", "--env=CUDA_VISIBLE_DEVICES=-1"]
+    result = report("doctor", "/env", "--root", root.folder, *variables)
+    assert (result.code, result.alarms) == (1, [("no-visible-gpu", "error"), ("driver-mismatch", "warning")])

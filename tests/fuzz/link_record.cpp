@@ -1,4 +1,5 @@
 #include "cudalink/link/link_record.hpp"
+#include "cudalink/link/read_records.hpp"
 #include "fuzz_target.hpp"
 
 void cudalink::fuzz(std::string_view bytes) {

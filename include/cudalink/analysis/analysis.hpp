@@ -1,68 +1,86 @@
 #pragma once
 
-// All that one run finds out. Checks read it, and do no I/O of their own.
+// All that one run finds out. It is plain data that nothing changes afterwards, and none of it can read a
+// file.
 
-#include "cudalink/link/backends.hpp"
+#include "cudalink/base/environment.hpp"
+#include "cudalink/inputs/locations.hpp"
+#include "cudalink/inputs/request.hpp"
+#include "cudalink/kernels/lowest_driver.hpp"
+#include "cudalink/kernels/required_archs.hpp"
+#include "cudalink/link/dropped_libraries.hpp"
 #include "cudalink/machine/driver_stack.hpp"
+#include "cudalink/machine/launch.hpp"
 #include "cudalink/machine/target.hpp"
-#include "cudalink/resolve/missing_libraries.hpp"
+#include "cudalink/resolve/executable_stacks.hpp"
+#include "cudalink/resolve/mixed_releases.hpp"
+#include "cudalink/resolve/python_stack.hpp"
 #include "cudalink/resolve/unresolved_symbols.hpp"
 
 namespace cudalink {
 
-struct GateFacts;
-struct PythonFacts;
-
-// A line of the summary that opens a report on an environment.
-struct OverviewLine {
-  std::string label;
-  std::string text;
+// What the loaders could not do.
+struct Resolution {
+  std::vector<MissingLibrary> missing_libraries;
+  std::vector<UnresolvedSymbols> unresolved_symbols;
+  std::vector<MixedRelease> mixed_releases;
+  std::vector<ExecutableStack> executable_stacks;
 };
 
-struct Facts {
-  explicit Facts(const Context& context) : context(context), request(context.request), rules(context.rules) {}
-  // Several members point into `loads`.
-  Facts(const Facts&) = delete;
-  Facts& operator=(const Facts&) = delete;
-
-  // Whether the file's libraries, versions and the symbols bound at load are all there.
-  bool would_load(const Load& load) const;
-  // The scanned files and the libraries that they load.
-  std::size_t file_count() const;
-
-  const Context& context;
-  const Request& request;
-  const Rules& rules;
-
-  Inputs inputs;
-  std::vector<Load> loads;
-  std::vector<Miss> misses;
-  std::vector<Gap> gaps;
-  std::vector<MixedRelease> mixed_releases;
-  std::vector<FileProblem> damaged_libraries;
-
-  std::vector<Backend> backends;
-  KernelFacts kernels;
-  Target target;
+// The GPUs and driver, as the options describe them and this machine shows them.
+struct Machine {
   DriverStack driver_stack;
   Launch launch;
-  std::shared_ptr<const GateFacts> gate;      // null until add_cuda_facts
-  std::shared_ptr<const PythonFacts> python;  // null unless an environment is inspected
-  std::vector<OverviewLine> overview;
-
-  // What was left out or assumed, in words.
-  Strings unchecked;
+  Target target;
 };
 
-// For `tree`: what the loader would do.
-std::unique_ptr<Facts> gather_loader_facts(Context& context);
-// For `scan`: everything.
-std::unique_ptr<Facts> gather_scan_facts(Context& context);
-// For `probe`: this machine's driver and GPUs.
-std::unique_ptr<Facts> gather_machine_facts(Context& context);
+// The kernels, and how they fare on the target.
+struct KernelFit {
+  Kernels kernels;
+  CoverageTable coverage;
+  std::vector<LowestDriver> lowest_drivers;  // for each GPU; none without kernels or a CUDA runtime
+  std::vector<OwnLoad> own_fatbins;
 
-// The two halves of a scan, for a command that makes its own inputs and loads.
-void add_loader_facts(Context& context, Facts& facts);
-void add_cuda_facts(Context& context, Facts& facts);
+  const std::vector<Coverage>& coverage_of(const KernelFile& file) const {
+    return coverage[kernels.index_of(file)];
+  }
+};
+
+// An optional member is empty if the command did not look, which is not the same as finding nothing. Results
+// point to the loads and to each other, so an analysis is handed out only behind a pointer to const.
+struct Analysis {
+  const Request& request;
+  const Rules& rules;
+  const Toolkits& toolkits;
+  const Environment& variables;
+
+  Locations locations;
+  std::vector<Input> inputs;
+  Loads loads;
+  Loads set_aside;  // their roles say why they are not judged
+  Resolution resolution;
+  std::optional<Machine> machine;
+  std::optional<KernelFit> fit;
+  std::optional<Links> links;
+  std::optional<RequiredArchs> required_archs;
+  std::optional<PythonStack> python;
+  std::map<std::string, std::string> owners;  // by file, its installed package
+  Unexamined unexamined;
+
+  // Keeps the tables, parsed files and environments alive that the above refer to.
+  std::shared_ptr<const void> workspace;
+
+  // For code that also serves `tree`, where no GPU, driver or launch is known.
+  const Machine& known_machine() const;
+  const Target& target() const { return known_machine().target; }
+
+  bool would_load(const Load& load) const {
+    return cudalink::would_load(load, resolution.unresolved_symbols);
+  }
+  // The scanned files and the libraries that they load.
+  std::size_t file_count() const;
+  // A named file could not be read, or nothing was inspected.
+  bool is_incomplete() const;
+};
 
 }  // namespace cudalink

@@ -14,6 +14,8 @@ std::string folder_of(std::string_view path);
 std::string join_path(std::string_view folder, std::string_view name);
 // Drops "." components and doubled or trailing slashes.
 std::string tidy_path(std::string_view path);
+// Folds "dir/.." of an absolute path all the same. The result may compare names, but never opens a file.
+std::string fold_dots(std::string_view path);
 // True for the folder itself, too.
 bool is_inside(std::string_view path, std::string_view folder);
 

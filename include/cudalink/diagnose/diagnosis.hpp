@@ -1,27 +1,28 @@
 #pragma once
 
-#include "cudalink/analysis/analysis.hpp"
+#include "cudalink/diagnose/baseline.hpp"
 #include "cudalink/diagnose/policy.hpp"
 
 namespace cudalink {
 
 // What a run tells its user, in any format.
-struct Report {
-  // Runs the checks, and sets aside what the policy ignores.
-  Report(const Facts& facts, const Policy& policy);
+struct Diagnosis {
+  enum class Verdict { pass, warn, fail };
 
-  std::size_t count(Severity severity) const;
-  std::string_view verdict() const;
-  // "1 error, 0 warnings in 101 files"
-  std::string summary() const;
-  // What was assumed or left out, so that nobody takes it for passed.
-  Strings unchecked() const;
-  // A named file could not be read, or nothing was inspected.
-  bool is_incomplete() const;
-
-  const Facts& facts;
+  const Analysis& analysis;
   Findings findings;
   std::size_t ignored = 0;
+  std::size_t in_baseline = 0;
+  // What was assumed or left out, so that nobody takes it for passed.
+  std::vector<Skipped> skipped;
+
+  std::size_t count(Severity severity) const;
+  Verdict verdict() const;
 };
+
+std::string_view verdict_name(Diagnosis::Verdict verdict);
+
+// Runs the checks, and sets aside what the policy ignores and what the baseline holds.
+Diagnosis diagnose(const Analysis& analysis, const Policy& policy = {}, const Baseline& baseline = {});
 
 }  // namespace cudalink

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "cudalink/diagnose/finding.hpp"
-#include "cudalink/tables/rules.hpp"
 
 namespace cudalink {
 
@@ -12,7 +11,7 @@ struct Policy {
 
   // Throws, with a suggestion, at a rule id that does not exist.
   void validate(const Rules& rules) const;
-  bool ignores(const Finding& finding) const;
+  bool ignores(const Case& found, const Locations& locations) const;
   bool fails(const Findings& findings) const;
 };
 

@@ -8,35 +8,78 @@
 
 namespace cudalink {
 
+// Why a scan's silence does not rule a cause out.
+struct ScanLimit {
+  enum class Kind {
+    no_framework,
+    framework_broken,
+    no_environment,
+    no_kernels,
+    no_gpu,
+    no_driver,
+    driver_not_asked,
+    no_launch,
+    needs_required_archs,
+    not_in_files,
+    releases_unknown,
+    framework_absent,  // `name` is the framework
+    name_unused,       // `name` is the library, symbol or version that the error names
+    incomplete
+  };
+
+  Kind kind = Kind::not_in_files;
+  std::string name;
+
+  bool operator==(const ScanLimit&) const = default;
+};
+
+// What a scan knows of the library, symbol or version that an error names.
+struct NameUse {
+  enum class Kind { found_at, asked_for_by, used_by };
+
+  Kind kind = Kind::found_at;
+  std::string name;
+  std::string file;
+};
+
 // A cause that may lie behind the errors.
 struct Suspect {
+  enum class Verdict {
+    unweighed,  // there was no scan
+    confirmed,
+    superseded,  // the scan found a more exact cause
+    hinted,      // it found only a note or a guess
+    open,
+    ruled_out
+  };
+
   const Cause* cause = nullptr;
   std::vector<Sighting> sightings;  // those that it would explain
-  std::string message;
-  std::vector<Evidence> evidence;
-  std::vector<Fix> fixes;
-  std::optional<bool> confirmed;  // empty without a scan, and where the scan cannot tell
+  Verdict verdict = Verdict::unweighed;
+  std::vector<const Finding*> findings;  // that confirm it, supersede it or hint at it
+  std::vector<ScanLimit> limits;         // that leave it open
+  std::vector<NameUse> uses;             // that help to rule it out
+
+  // Empty without a scan, and where the scan cannot tell.
+  std::optional<bool> confirmed() const;
 };
 
 struct Explanation {
   std::vector<Sighting> sightings;
   std::vector<Suspect> suspects;  // likeliest first
-  bool scanned = false;
-  // The scan's errors that no suspect accounts for, and the paths that it could not read.
+  // Null without a scan. It must outlive this.
+  const Diagnosis* scan = nullptr;
+  // The scan's errors that no suspect accounts for.
   Findings other_findings;
-  std::vector<FileProblem> problems;
 };
-
-// Reads the tables' way to write a fix: "what to do: `command`".
-std::vector<Fix> fixes_from(const Strings& written);
 
 Explanation explain_rule(const Cause& cause);
 Explanation explain_sightings(const Rules& rules, std::vector<Sighting> sightings);
 
-// The error shows what the user meant to do, so it sets what a scan demands and may leave out. A
-// request without paths is for an environment.
+// The error shows what the user meant to do, so it sets what a scan demands and may leave out. A request
+// without paths is for an environment.
 void fit_request(const Explanation& explanation, Request& request);
 // Confirms or rules out each suspect. `rules` are those that the suspects point into.
-void weigh(Explanation& explanation, const Rules& rules, const Report& report);
+void weigh(Explanation& explanation, const Rules& rules, const Diagnosis& scan);
 
 }  // namespace cudalink

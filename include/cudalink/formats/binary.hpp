@@ -36,6 +36,8 @@ class Binary {
     return type_ == FileType::elf || type_ == FileType::pe || type_ == FileType::macho;
   }
 
+  bool has_fatbins() const { return !image_.fatbin_sections.empty(); }
+
   // All that would read the file again. Only code that may do so includes its definition, in store.hpp.
   const BinaryContents& contents() const { return *contents_; }
 

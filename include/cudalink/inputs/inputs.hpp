@@ -1,22 +1,22 @@
 #pragma once
 
-#include "cudalink/inputs/context.hpp"
+// From the paths that a user names to the files to inspect.
+
+#include "cudalink/formats/binary.hpp"
+#include "cudalink/inputs/unexamined.hpp"
 
 namespace cudalink {
+
+class Context;
 
 // A file to inspect.
 struct Input {
   std::string shown;  // as the user spelt it
   std::string path;
   const Binary* binary = nullptr;
-  std::string container;  // the folder or zip in which it was met; empty if it was named
+  std::string container;  // the folder or zip in which it was found; empty if it was named
 
   bool was_named() const { return container.empty(); }
-};
-
-struct FileProblem {
-  std::string file;
-  Error error;
 };
 
 struct Inputs {
@@ -27,7 +27,9 @@ struct Inputs {
 
 // Where a path that the user typed leads. With --root, it may be spelt as this machine or the target sees it.
 std::string locate_typed(const Context& context, const std::string& typed);
-// Walks folders, wheels and zips, and passes over what in them is not a binary.
-Inputs find_inputs(Context& context, const Strings& paths);
+
+// Walks the request's folders, wheels and zips, and passes over what in them is not a binary. A wheel is read
+// as if it were installed in the first of `site_folders`.
+Inputs find_inputs(Context& context, const Strings& site_folders = {});
 
 }  // namespace cudalink

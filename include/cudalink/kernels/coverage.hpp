@@ -1,14 +1,22 @@
 #pragma once
 
 #include "cudalink/kernels/compatibility.hpp"
-#include "cudalink/kernels/device_code.hpp"
-#include "cudalink/resolve/load.hpp"
+#include "cudalink/kernels/kernel_files.hpp"
 
 namespace cudalink {
 
 // How one file's kernels fare on one GPU.
 struct Coverage {
   enum class Status { native, jit, partial, none, unknown };
+
+  // Why kernels that cannot run on the GPU need not be a fault.
+  enum class Excuse {
+    none,
+    partial_by_design,  // the file chooses among its fatbins by GPU
+    idle,               // it serves a feature that the GPU lacks
+    other_variant,      // another of its set fits
+    other_module        // it is made for one generation of GPU, and its package has kernels for the others
+  };
 
   Status status = Status::native;
   std::size_t usable = 0;
@@ -21,43 +29,15 @@ struct Coverage {
   bool loses_only_specific = false;
   // Demangled, from the first fatbins that are lost. Not read for NVIDIA's libraries.
   Strings lost_kernels;
+  Excuse excuse = Excuse::none;
 };
 
 std::string_view status_name(Coverage::Status status);
 
-// A scanned file, or a library that one loads, that holds kernels.
-struct KernelFile {
-  std::string shown;
-  std::string path;
-  DeviceCode code;
-  bool scanned = false;
-  const Layout* backend_of = nullptr;
-  const LibraryTraits* traits = nullptr;
-  std::vector<Coverage> coverage;  // one for each GPU of the target
+// For each file of Kernels::files, its coverage on each GPU.
+using CoverageTable = std::vector<std::vector<Coverage>>;
 
-  DriverPlatform platform() const;
-  // A library for a feature that the GPU lacks.
-  bool is_idle_on(const Gpu& gpu) const;
-};
-
-// A CUDA runtime that is loaded or linked in.
-struct Runtime {
-  std::string file;
-  Version version;
-  bool linked_in = false;  // told by the toolkit of the file's device code
-  DriverPlatform platform = DriverPlatform::posix;
-};
-
-struct KernelFacts {
-  std::vector<KernelFile> files;
-  std::vector<Runtime> runtimes;
-
-  const KernelFile* find(const Binary* binary) const;
-};
-
-// Adds what is damaged to `inputs.problems` if it was scanned, or else to `damaged_libraries`.
-KernelFacts find_kernels(Context& context, Inputs& inputs, const std::vector<Load>& loads,
-                         std::vector<FileProblem>& damaged_libraries);
-Coverage judge_coverage(const KernelFile& file, const Gpu& gpu, const Toolkits& toolkits);
+CoverageTable judge_coverage(const Kernels& kernels, const Loads& loads, const std::vector<Gpu>& gpus,
+                             const Toolkits& toolkits);
 
 }  // namespace cudalink

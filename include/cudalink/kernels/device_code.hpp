@@ -1,5 +1,9 @@
 #pragma once
 
+#include <map>
+
+#include "cudalink/base/progress.hpp"
+#include "cudalink/formats/binary.hpp"
 #include "cudalink/formats/fatbin.hpp"
 #include "cudalink/formats/store.hpp"
 
@@ -11,7 +15,9 @@ class DeviceCode {
   // `deep` searches the whole file, and not only the sections where fatbins belong.
   DeviceCode(const Binary& binary, bool deep, const Progress& progress);
 
-  const Binary& binary() const { return *binary_; }
+  // Fatbins without a file, so that no image of theirs can be decoded.
+  explicit DeviceCode(std::vector<Fatbin> fatbins) : fatbins_(std::move(fatbins)) {}
+
   const std::vector<Fatbin>& fatbins() const { return fatbins_; }
   // The first damage that was met. What could be read is still here.
   const std::optional<Error>& problem() const { return problem_; }
@@ -28,7 +34,7 @@ class DeviceCode {
  private:
   void read(bool deep, const Progress& progress);
 
-  const Binary* binary_;
+  const Binary* binary_ = nullptr;
   std::vector<Fatbin> fatbins_;
   mutable std::optional<Error> problem_;
   mutable std::optional<Version> toolkit_;

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "cudalink/formats/fatbin.hpp"
 #include "cudalink/inputs/inputs.hpp"
-#include "cudalink/kernels/device_code.hpp"
+#include "cudalink/inputs/request.hpp"
 
 namespace cudalink {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cudalink/resolve/copies.hpp"
+#include "cudalink/tables/libraries.hpp"
 
 namespace cudalink {
 

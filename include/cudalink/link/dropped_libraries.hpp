@@ -2,14 +2,10 @@
 
 // What the build asked for, beside what it made.
 
-#include "cudalink/kernels/arch_list.hpp"
-#include "cudalink/kernels/coverage.hpp"
 #include "cudalink/link/backends.hpp"
 #include "cudalink/link/link_record.hpp"
 
 namespace cudalink {
-
-struct Facts;
 
 // A library that works through its constructors, and that the process does not hold.
 struct LostLibrary {
@@ -48,31 +44,14 @@ struct Drop {
   std::string cmake_target;
 };
 
-// An image that some kernels of a file lack. With no architecture: PTX for any.
-struct MissingImage {
-  DeviceImage::Kind kind = DeviceImage::Kind::sass;
-  std::optional<Arch> arch;
-  std::vector<std::size_t> fatbins;
-  Strings kernels;  // demangled, from the first of those fatbins
-
-  std::string name() const;  // "sm_90", "compute_90", "PTX"
-};
-
-struct ArchVerdict {
-  const KernelFile* file = nullptr;
-  std::vector<MissingImage> missing;
-  std::map<std::string, std::uint64_t> surplus_bytes;  // by image, as stored
-};
-
-struct GateFacts {
+struct Links {
+  // As they were found, except that one which the link took from an archive counts as loaded.
+  std::vector<Backend> backends;
   std::vector<Drop> drops;
-  ArchList required;
-  std::vector<ArchVerdict> verdicts;  // one for each file that was held to the list
+  bool has_judged_a_record = false;
 };
 
-// Reads --require-archs. Throws if it, or an option that needs it, is not valid.
-ArchList required_archs(const Context& context);
-// Needs the loads, kernels and backends. Adds to `unchecked`, and to the problems of the inputs.
-GateFacts find_gate_facts(Context& context, Facts& facts);
+Links judge_links(Context& context, const Loads& loads, std::vector<Backend> backends,
+                  Unexamined& unexamined);
 
 }  // namespace cudalink

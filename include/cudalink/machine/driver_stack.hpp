@@ -1,9 +1,11 @@
 #pragma once
 
-#include "cudalink/kernels/coverage.hpp"
+#include "cudalink/kernels/kernel_files.hpp"
 #include "cudalink/resolve/copies.hpp"
 
 namespace cudalink {
+
+class Loader;
 
 // The libcuda.so.1 that a scanned file would get.
 struct DriverLibrary {
@@ -35,9 +37,9 @@ struct DriverStack {
 
 // Opens the driver in each process that holds kernels and has not asked for it yet, as a linked-in runtime
 // would.
-void open_driver(std::vector<Load>& loads, const KernelFacts& kernels);
+Loads with_driver_opened(Loads loads, const Kernels& kernels);
 DriverStack find_driver_stack(Context& context, const std::vector<Load>& loads);
 // A process that does nothing but open the driver, as the launch test's does.
-Load driver_only_load(Context& context);
+Load driver_only_load(Context& context, Loader& loader);
 
 }  // namespace cudalink

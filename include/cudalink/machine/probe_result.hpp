@@ -45,8 +45,6 @@ struct StepResult {
   bool jit_is_unavailable() const {
     return has_code(driver_code::jit_missing) || has_code(driver_code::jit_disabled);
   }
-  // The outcome in words.
-  std::string describe(const Rules& rules) const;
 };
 
 struct ProbedDevice {

@@ -4,25 +4,29 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "cudalink/diagnose/diagnosis.hpp"
 #include "cudalink/kernels/inventory.hpp"
+#include "cudalink/report/words.hpp"
 
 namespace cudalink {
 
 using Json = nlohmann::ordered_json;
 
+Json text_or_null(std::string_view text);
+
 // An object that holds "schema_version".
 Json new_document();
 // ASCII, so that no name from a scanned file can act on a terminal.
 std::string json_text(const Json& document);
-Json fixes_json(const std::vector<Fix>& fixes);
+Json fixes_json(const std::vector<FixText>& fixes);
+// With what each one is and changes.
+Json fixes_json(const Fixes& fixes);
 Json evidence_json(const std::vector<Evidence>& evidence);
 Json errors_json(const std::vector<FileProblem>& problems);
-Json findings_json(const Findings& findings);
-Json report_document(const Report& report);
+Json findings_json(const Analysis& analysis, const Findings& findings);
+Json report_document(const Diagnosis& diagnosis);
 
-std::string report_json(const Report& report);
-std::string tree_json(const Report& report);
+std::string report_json(const Diagnosis& diagnosis);
+std::string tree_json(const Diagnosis& diagnosis);
 std::string inventory_json(const std::vector<Inventory>& inventories,
                            const std::vector<FileProblem>& problems);
 

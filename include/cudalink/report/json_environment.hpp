@@ -5,6 +5,6 @@
 namespace cudalink {
 
 // The "environment" of a report by `doctor`.
-Json environment_json(const Facts& facts);
+Json environment_json(const Analysis& analysis);
 
 }  // namespace cudalink

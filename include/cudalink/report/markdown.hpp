@@ -2,12 +2,12 @@
 
 // Output for a bug report.
 
-#include "cudalink/diagnose/diagnosis.hpp"
+#include "cudalink/report/words.hpp"
 
 namespace cudalink {
 
 // Leaves out the home folder and the user's name. `program` is this program's name and version.
-std::string report_markdown(const Report& report, std::string_view program);
+std::string report_markdown(const Diagnosis& diagnosis, std::string_view program);
 
 // One line that renders as the text itself: words that could be taken for markup become code.
 std::string markdown_line(std::string_view text);

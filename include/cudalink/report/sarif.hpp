@@ -1,10 +1,10 @@
 #pragma once
 
-#include "cudalink/diagnose/diagnosis.hpp"
+#include "cudalink/report/words.hpp"
 
 namespace cudalink {
 
 // A SARIF 2.1.0 log of one run, for code-scanning services. `version` is this program's.
-std::string report_sarif(const Report& report, std::string_view version);
+std::string report_sarif(const Diagnosis& diagnosis, std::string_view version);
 
 }  // namespace cudalink

@@ -2,8 +2,8 @@
 
 // Output for people. Every string from a scanned file passes through printable() on its way here.
 
-#include "cudalink/diagnose/diagnosis.hpp"
 #include "cudalink/kernels/inventory.hpp"
+#include "cudalink/report/words.hpp"
 
 namespace cudalink {
 
@@ -30,19 +30,22 @@ std::string table_text(const std::vector<std::vector<Cell>>& rows, const Style& 
 std::string prose_text(std::string_view text, const Style& style, Style::Tone tone = Style::Tone::plain,
                        const Cell& lead = {});
 // What stands below a headline.
-std::string details_text(const std::vector<Evidence>& evidence, const std::vector<Fix>& fixes,
+std::string details_text(const std::vector<Evidence>& evidence, const std::vector<FixText>& fixes,
                          const Style& style, std::string_view indent);
-std::string findings_text(const Findings& findings, const Style& style);
+// Adds the files of a finding that covers more than its message names.
+std::vector<Evidence> with_files(const Analysis& analysis, const Finding& finding,
+                                 std::vector<Evidence> evidence);
+std::string findings_text(const Analysis& analysis, const Findings& findings, const Style& style);
 // Files by GPUs.
-std::string coverage_text(const Facts& facts, const Style& style);
+std::string coverage_text(const Analysis& analysis, const Style& style);
 // The driver, its GPUs, and what the launch test found on each.
-std::string launch_text(const Facts& facts, const Style& style);
+std::string launch_text(const Analysis& analysis, const Style& style);
 // The overview of an environment, all of the above, then the summary.
-std::string report_text(const Report& report, const Style& style);
+std::string report_text(const Diagnosis& diagnosis, const Style& style);
 
 // With `why`, only the chains that lead to that library.
-std::string tree_text(const Facts& facts, const std::string& why, const Style& style);
-std::string tree_dot(const Facts& facts, const std::string& why);
+std::string tree_text(const Analysis& analysis, const std::string& why, const Style& style);
+std::string tree_dot(const Analysis& analysis, const std::string& why);
 std::string inventory_text(const std::vector<Inventory>& inventories, const Style& style);
 
 }  // namespace cudalink

@@ -20,11 +20,16 @@ struct Shadow {
   bool removal_cures = false;
   // The line of ld.so.conf that put the winner in the cache.
   std::optional<ConfiguredFolder> configured;
+  // Windows: the first path that the search tries, where a copy would win.
+  std::optional<Candidate> first_tried;
 };
 
 // The usable files that the library's own search, or that of `user`, would come to if it went on.
 std::vector<Copy> losing_copies(Context& context, const Load& load, std::size_t library, std::size_t user);
 Shadow describe_shadow(Context& context, const Load& load, std::size_t library, const Candidate& better);
+// For a better copy that is off the search path.
+Shadow shadow_of_nearby_copy(const Load& load, std::size_t library, const std::string& better);
+
 // Files of the library's stem, in any version, in the places where people keep libraries.
 std::vector<Copy> nearby_copies(Context& context, const Load& load, std::size_t library);
 

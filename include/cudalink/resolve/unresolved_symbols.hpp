@@ -5,7 +5,7 @@
 namespace cudalink {
 
 // The symbols and versions that one file lacks for one reason.
-struct Gap {
+struct UnresolvedSymbols {
   enum class Kind {
     shadowed,     // a losing copy of the provider has them
     version,      // the provider lacks the version itself
@@ -29,23 +29,21 @@ struct Gap {
   bool certain = true;
   std::optional<Shadow> shadow;
   // Mangled: the first symbol's twin, or else its other signatures.
-  Strings relatives;
+  Strings similar;
   // A copy of the provider, off the search path, that has the versions or the symbols bound to it.
-  std::string nearby_copy;
+  std::optional<Shadow> nearby;
+  // A part of the load's framework has the first symbol, so the file only fails to link that part.
+  bool is_defined_by_framework = false;
+
+  const std::string& user_file() const { return load->shown(user); }
+  // Of Kind::cxx_abi: whether the provider is the one with the new ABI.
+  bool provider_has_cxx11_abi() const { return similar.front().contains("cxx11"); }
 };
 
-// A part of a library, such as cuDNN, that is not of the release of the library that opens it.
-struct MixedRelease {
-  const Load* load = nullptr;
-  std::size_t opener = 0;
-  std::size_t part = 0;
-  // Empty where the file names do not say.
-  std::optional<Version> opener_version;
-  std::optional<Version> part_version;
-  std::optional<Shadow> shadow;
-};
+std::vector<UnresolvedSymbols> unresolved_symbols_of(Context& context, const Load& load);
+std::vector<UnresolvedSymbols> find_unresolved_symbols(Context& context, const Loads& loads);
 
-std::vector<Gap> find_gaps(Context& context, const std::vector<Load>& loads);
-std::vector<MixedRelease> find_mixed_releases(Context& context, const std::vector<Load>& loads);
+// Whether the file's libraries, their versions and the symbols that are bound at load are all there.
+bool would_load(const Load& load, const std::vector<UnresolvedSymbols>& unresolved);
 
 }  // namespace cudalink

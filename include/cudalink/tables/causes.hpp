@@ -1,8 +1,24 @@
 #pragma once
 
+#include "cudalink/tables/rule_id.hpp"
 #include "cudalink/tables/rules.hpp"
 
 namespace cudalink {
+
+// What a scan must have had before its silence rules a cause out.
+enum class Need {
+  framework,
+  environment,
+  extensions,
+  gpu,
+  driver,
+  machine,
+  launch,
+  release,
+  build,
+  source,
+  other
+};
 
 // What a rule id stands for.
 struct Cause {
@@ -13,7 +29,11 @@ struct Cause {
   std::string summary;
   std::string details;
   Strings fixes;  // each may end in ": `COMMAND`"
-  Strings needs;  // what a scan must have had before its silence rules the cause out
+  std::vector<Need> needs;
+
+  // A user's row may have an id that no check knows.
+  bool is(RuleId id) const { return rule == rule_name(id); }
+  bool has(Need need) const;
 };
 
 Strings rule_ids(const Rules& rules);

@@ -54,6 +54,23 @@ bool is_host_symbol(const Rules& rules, std::string_view symbol);
 const Layout* framework_of_part(const Rules& rules, std::string_view file);
 const Layout* framework_of_backend(const Rules& rules, std::string_view file);
 
+// One of NVIDIA's products that has major versions of its own, apart from CUDA's.
+struct SeparateRelease {
+  static constexpr std::string_view table = "separate_releases";
+  static SeparateRelease from(const Row& row);
+
+  std::string name;
+  Strings stems;
+};
+
+// Null for any other library.
+const SeparateRelease* separate_release_of(const Rules& rules, std::string_view library);
+// Whether the library is a part of the CUDA toolkit, so that its major version goes with a CUDA release.
+bool is_released_with_cuda(const Rules& rules, std::string_view library);
+
+// The variable that sets the architectures of a framework and its extensions. Empty if no row names one.
+std::string arch_variable_of(const Rules& rules, const std::string& framework);
+
 // A library that another one opens with dlopen.
 struct RunTimeLibrary {
   static constexpr std::string_view table = "dlopen";

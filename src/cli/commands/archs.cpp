@@ -1,6 +1,7 @@
 #include "../output.hpp"
 #include "../shared_options.hpp"
 #include "../terminal.hpp"
+#include "cudalink/inputs/context.hpp"
 #include "cudalink/os/files.hpp"
 #include "cudalink/report/json.hpp"
 #include "cudalink/report/text.hpp"
@@ -32,7 +33,7 @@ class Archs final : public Command {
     if (request_.paths.empty()) throw Error::usage("name a file or folder; see `cudalink archs --help`");
     request_.progress = progress_bar();
     Context context(request_);
-    Inputs inputs = find_inputs(context, request_.paths);
+    Inputs inputs = find_inputs(context);
     const std::vector<Inventory> inventories = take_inventory(request_, inputs, kernels_);
     print_problems(inputs.problems, true);
     print_output(format_ == "json" ? inventory_json(inventories, inputs.problems)

@@ -1,7 +1,8 @@
+#include "../baseline_file.hpp"
 #include "../output.hpp"
 #include "../shared_options.hpp"
 #include "../terminal.hpp"
-#include "cudalink/python/inventory.hpp"
+#include "cudalink/analysis/passes.hpp"
 
 namespace cudalink {
 namespace {
@@ -18,24 +19,28 @@ class Doctor final : public Command {
         format_option(format_, report_formats())};
     add_target_options(request_, options);
     add_loader_options(request_, options, /*with_python=*/false);
-    add_policy_options(policy_, options);
+    add_policy_options(policy_, baseline_, options);
     options.push_back(rules_option(request_));
   }
 
   int run() override {
     request_.needs_gpu = true;
     request_.progress = progress_bar();
-    Context context(request_);
-    policy_.validate(context.rules);
-    const auto facts = gather_environment_facts(context);
-    const Report report(*facts, policy_);
-    print_report(report, format_);
-    return exit_code_of(report, policy_);
+    const auto workspace = std::make_shared<Workspace>(request_);
+    // A typing mistake should not cost a whole scan.
+    policy_.validate(workspace->context.rules);
+    const Baseline baseline = read_baseline(baseline_);
+
+    const AnalysisPointer analysis = analyse_environment(workspace);
+    const Diagnosis diagnosis = diagnose(*analysis, policy_, baseline);
+    print_report(diagnosis, format_);
+    return exit_code_of(diagnosis, policy_);
   }
 
  private:
   Request request_;
   Policy policy_;
+  std::string baseline_;
   std::string format_;
 };
 

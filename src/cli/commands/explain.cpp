@@ -4,8 +4,8 @@
 #include "../output.hpp"
 #include "../shared_options.hpp"
 #include "../terminal.hpp"
+#include "cudalink/analysis/passes.hpp"
 #include "cudalink/os/files.hpp"
-#include "cudalink/python/inventory.hpp"
 #include "cudalink/report/explanation.hpp"
 
 namespace cudalink {
@@ -52,9 +52,7 @@ class Explain final : public Command {
     const std::vector<KnownError> errors = known_errors(rules);
     const Style style = terminal_style();
     if (list_) {
-      print_output(format_ == "json"       ? rules_json(rules)
-                   : format_ == "markdown" ? rules_markdown(rules, errors)
-                                           : rules_text(rules, style));
+      print_output(list_of_rules(rules, errors, style));
       return exit_code::passed;
     }
 
@@ -69,15 +67,24 @@ class Explain final : public Command {
       print_output(format_ == "json" ? explanation_json(explanation) : unknown_text(word, rules));
       return exit_code::failed;
     }
-    const bool is_complete = request_.paths.empty() || scan(explanation, rules);
-    print_problems(explanation.problems, true);
-    print_output(format_ == "json"                          ? explanation_json(explanation)
-                 : cause != nullptr && !explanation.scanned ? rule_text(*cause, errors, style)
-                                                            : explanation_text(explanation, style));
-    return is_complete ? exit_code::passed : exit_code::not_done;
+    if (!request_.paths.empty()) return explain_with_scan(explanation, rules);
+    print_output(cause != nullptr && format_ != "json" ? rule_text(*cause, errors, style)
+                                                       : output_for(explanation));
+    return exit_code::passed;
   }
 
  private:
+  std::string list_of_rules(const Rules& rules, const std::vector<KnownError>& errors,
+                            const Style& style) const {
+    if (format_ == "json") return rules_json(rules);
+    return format_ == "markdown" ? rules_markdown(rules, errors) : rules_text(rules, style);
+  }
+
+  std::string output_for(const Explanation& explanation) const {
+    return format_ == "json" ? explanation_json(explanation)
+                             : explanation_text(explanation, terminal_style());
+  }
+
   void check_usage() const {
     if (list_ && !(words_.empty() && request_.paths.empty()))
       throw Error::usage("--list takes no text and no --scan");
@@ -126,17 +133,19 @@ class Explain final : public Command {
     });
   }
 
-  // Returns whether every path could be read.
-  bool scan(Explanation& explanation, const Rules& rules) {
+  int explain_with_scan(Explanation explanation, const Rules& rules) {
     take_environment_from_paths();
     fit_request(explanation, request_);
     request_.progress = progress_bar();
-    Context context(request_);
-    const auto facts =
-        request_.paths.empty() ? gather_environment_facts(context) : gather_scan_facts(context);
-    const Report report(*facts, {});
-    weigh(explanation, rules, report);
-    return !report.is_incomplete();
+    const auto workspace = std::make_shared<Workspace>(request_);
+    const AnalysisPointer analysis =
+        request_.paths.empty() ? analyse_environment(workspace) : analyse_files(workspace);
+    const Diagnosis diagnosis = diagnose(*analysis);
+
+    weigh(explanation, rules, diagnosis);
+    print_problems(analysis->unexamined.inputs, true);
+    print_output(output_for(explanation));
+    return analysis->is_incomplete() ? exit_code::not_done : exit_code::passed;
   }
 
   static std::string unknown_text(const std::string& word, const Rules& rules) {

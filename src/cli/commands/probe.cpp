@@ -1,6 +1,7 @@
 #include "../output.hpp"
 #include "../shared_options.hpp"
 #include "../terminal.hpp"
+#include "cudalink/analysis/passes.hpp"
 
 namespace cudalink {
 namespace {
@@ -16,11 +17,9 @@ class Probe final : public Command {
   }
 
   int run() override {
-    Context context(request_);
-    const auto facts = gather_machine_facts(context);
-    const Report report(*facts, {});
-    print_report(report, format_);
-    return facts->launch.status == Launch::Status::passed ? exit_code::passed : exit_code::failed;
+    const AnalysisPointer analysis = analyse_machine(std::make_shared<Workspace>(request_));
+    print_report(diagnose(*analysis), format_);
+    return analysis->machine->launch.status == Launch::Status::passed ? exit_code::passed : exit_code::failed;
   }
 
  private:

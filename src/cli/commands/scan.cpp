@@ -1,8 +1,9 @@
+#include "../baseline_file.hpp"
 #include "../configuration.hpp"
 #include "../output.hpp"
 #include "../shared_options.hpp"
 #include "../terminal.hpp"
-#include "cudalink/link/dropped_libraries.hpp"
+#include "cudalink/analysis/passes.hpp"
 
 namespace cudalink {
 namespace {
@@ -34,7 +35,7 @@ class Scan final : public Command {
         deep_option(request_)};
     add_target_options(request_, options);
     add_loader_options(request_, options);
-    add_policy_options(policy_, options);
+    add_policy_options(policy_, baseline_, options);
     options.push_back(rules_option(request_));
     options.push_back(
         {"--config", "FILE", "Read options from this file (default: the nearest cudalink.toml)", &config_});
@@ -56,19 +57,24 @@ class Scan final : public Command {
  private:
   int scan(const std::string& configuration) {
     request_.progress = progress_bar();
-    Context context(request_);
+    const auto workspace = std::make_shared<Workspace>(request_);
     // A typing mistake should not cost a whole scan.
-    policy_.validate(context.rules);
-    required_archs(context);
-    const auto facts = gather_scan_facts(context);
-    if (!configuration.empty()) facts->unchecked.push_back("options read from " + configuration);
-    const Report report(*facts, policy_);
-    print_report(report, format_);
-    return exit_code_of(report, policy_);
+    policy_.validate(workspace->context.rules);
+    read_required_archs(workspace->context);
+    const Baseline baseline = read_baseline(baseline_);
+
+    const AnalysisPointer analysis = analyse_files(workspace);
+    Diagnosis diagnosis = diagnose(*analysis, policy_, baseline);
+    if (!configuration.empty())
+      diagnosis.skipped.push_back(
+          {Skipped::Check::options, Skipped::Reason::options_from_file, configuration});
+    print_report(diagnosis, format_);
+    return exit_code_of(diagnosis, policy_);
   }
 
   Request request_;
   Policy policy_;
+  std::string baseline_;
   std::string format_;
   std::string config_;
   bool no_config_ = false;

@@ -3,6 +3,7 @@
 #include "../output.hpp"
 #include "../shared_options.hpp"
 #include "../terminal.hpp"
+#include "cudalink/analysis/passes.hpp"
 #include "cudalink/report/json.hpp"
 #include "cudalink/report/text.hpp"
 
@@ -27,21 +28,24 @@ class Tree final : public Command {
     if (!why_.empty() && format_ == "json")
       throw Error::usage("--why draws chains, so it takes --format text or dot; in JSON, follow needed_by");
     request_.progress = progress_bar();
-    Context context(request_);
-    const auto facts = gather_loader_facts(context);
-    const Report report(*facts, {});
-    const Style style = terminal_style();
-    print_problems(facts->inputs.problems, format_ != "text");
-    print_output(format_ == "json"  ? tree_json(report)
-                 : format_ == "dot" ? tree_dot(*facts, why_)
-                                    : tree_text(*facts, why_, style) + findings_text(report.findings, style));
-    if (!facts->inputs.problems.empty() || facts->loads.empty()) return exit_code::not_done;
-    return std::ranges::all_of(facts->loads, [&](const Load& load) { return facts->would_load(load); })
-               ? exit_code::passed
-               : exit_code::failed;
+    const AnalysisPointer analysis = analyse_loading(std::make_shared<Workspace>(request_));
+    print_problems(analysis->unexamined.inputs, format_ != "text");
+    print_output(output_for(diagnose(*analysis)));
+
+    if (!analysis->unexamined.inputs.empty() || analysis->loads.empty()) return exit_code::not_done;
+    const auto would_load = [&](const Load& load) { return analysis->would_load(load); };
+    return std::ranges::all_of(analysis->loads, would_load) ? exit_code::passed : exit_code::failed;
   }
 
  private:
+  std::string output_for(const Diagnosis& diagnosis) const {
+    const Analysis& analysis = diagnosis.analysis;
+    if (format_ == "json") return tree_json(diagnosis);
+    if (format_ == "dot") return tree_dot(analysis, why_);
+    const Style style = terminal_style();
+    return tree_text(analysis, why_, style) + findings_text(analysis, diagnosis.findings, style);
+  }
+
   Request request_;
   std::string format_;
   std::string why_;

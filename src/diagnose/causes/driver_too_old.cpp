@@ -1,66 +1,78 @@
+// The driver is older than the GPU or a CUDA runtime needs.
+
 #include <algorithm>
 
-#include "../../fixes/build_archs.hpp"
-#include "cudalink/base/path.hpp"
+#include "../shared_causes.hpp"
+#include "cudalink/diagnose/checks.hpp"
+#include "cudalink/diagnose/driver_needs.hpp"
 
 namespace cudalink {
 namespace {
 
-void check_runtimes(const Facts& facts, const Driver& driver, const Gpu* gpu, Findings& findings) {
-  const Toolkits& toolkits = facts.context.toolkits;
-  const Runtime* newest = nullptr;
-  const auto rank = [](const Runtime& runtime) {
-    return std::tuple(runtime.version.major_part(), !runtime.linked_in, runtime.version);
-  };
-  for (const Runtime& runtime : facts.kernels.runtimes) {
-    if (!toolkits.runs(driver, runtime.version, runtime.platform) &&
-        (newest == nullptr || rank(runtime) > rank(*newest)))
-      newest = &runtime;
+// The newest first, and of one major version the runtime's own library.
+std::vector<const Runtime*> runtimes_too_new_for(const Analysis& analysis, const Driver& driver) {
+  std::vector<const Runtime*> runtimes;
+  for (const Runtime& runtime : analysis.fit->kernels.runtimes) {
+    if (!analysis.toolkits.runs(driver, runtime.version, runtime.platform)) runtimes.push_back(&runtime);
   }
-  if (newest == nullptr) return;
-  std::optional<Version> needed = toolkits.driver_for_runtime(newest->version, newest->platform);
-  if (gpu != nullptr) needed = driver_to_install(facts, *gpu, needed);
-  findings.push_back(
-      {.rule = "driver-too-old",
-       .confidence = newest->linked_in ? Confidence::inferred : Confidence::proven,
-       .file = newest->file,
-       .message = fmt("driver {} is too old for CUDA {}, which {} {}", driver.label(), newest->version.text(),
-                      base_name(newest->file), newest->linked_in ? "was built with" : "belongs to"),
-       .evidence = {{"at run time", "\"CUDA driver version is insufficient for CUDA runtime version\""}},
-       .fixes = {fix_by_newer_driver(needed),
-                 {fmt("install a build for CUDA {} or older; a newer toolkit on this machine does not help",
-                      driver.cuda.text())}},
-       .cause = old_driver_cause(driver, needed)});
+  std::ranges::stable_sort(runtimes, std::greater(), [](const Runtime* runtime) {
+    return std::tuple(runtime->version.major_part(), !runtime->linked_in, runtime->version);
+  });
+  return runtimes;
 }
 
-void check_gpu(const Facts& facts, const Gpu& gpu, Findings& findings) {
-  const Architecture* architecture = facts.context.toolkits.architecture(gpu.sm);
+void check_runtimes(const Analysis& analysis, const Driver& driver, std::optional<std::size_t> gpu,
+                    Cases& cases) {
+  std::optional<CauseKey> cause;
+  for (const Runtime* runtime : runtimes_too_new_for(analysis, driver)) {
+    std::optional<Version> needed = analysis.toolkits.driver_for_runtime(runtime->version, runtime->platform);
+    if (gpu) needed = driver_to_install(analysis, *gpu, needed);
+    // The driver for the newest serves them all.
+    if (!cause) cause = old_driver_cause(driver, needed);
+    cases.push_back(
+        {.rule = RuleId::driver_too_old,
+         .confidence = runtime->linked_in ? Confidence::inferred : Confidence::proven,
+         .subject = {.file = runtime->file},
+         .cause = *cause,
+         .problem = DriverTooOld{.driver = driver,
+                                 .runtime = runtime,
+                                 .needed = needed,
+                                 .framework = replaceable_build_of(analysis, runtime->file).framework}});
+  }
+}
+
+void check_gpu(const Analysis& analysis, std::size_t index, Cases& cases) {
+  const Gpu& gpu = analysis.target().gpus[index];
+  const Architecture* architecture = analysis.toolkits.architecture(gpu.sm);
   // A driver that lists a GPU knows it.
-  if (architecture == nullptr || gpu.driver->cuda >= architecture->first_cuda || !facts.target.described)
+  if (architecture == nullptr || gpu.driver->cuda >= architecture->first_cuda || !analysis.target().described)
     return;
-  const DriverPlatform platform =
-      facts.kernels.files.empty() ? DriverPlatform::posix : facts.kernels.files.front().platform();
+
+  const std::vector<KernelFile>& files = analysis.fit->kernels.files;
+  const DriverPlatform platform = files.empty() ? DriverPlatform::posix : files.front().platform();
   const auto needed =
-      driver_to_install(facts, gpu, facts.context.toolkits.driver_for(architecture->first_cuda, platform));
-  findings.push_back(
-      {.rule = "driver-too-old",
-       .file = facts.kernels.files.empty() ? "" : facts.kernels.files.front().shown,
-       .message = fmt("driver {} is too old for the GPU itself, {}", gpu.driver->label(), gpu.label()),
-       .evidence = {{"supported from", "CUDA " + architecture->first_cuda.text()}},
-       .fixes = {fix_by_newer_driver(needed)},
-       .cause = old_driver_cause(*gpu.driver, needed)});
+      driver_to_install(analysis, index, analysis.toolkits.driver_for(architecture->first_cuda, platform));
+  const auto add = [&](const std::string& file) {
+    cases.push_back({.rule = RuleId::driver_too_old,
+                     .subject = {.file = file, .gpus = {gpu.capability()}},
+                     .cause = old_driver_cause(*gpu.driver, needed),
+                     .problem = DriverTooOld{.driver = *gpu.driver, .gpu = &gpu, .needed = needed}});
+  };
+  if (files.empty()) add("");
+  for (const KernelFile& file : files) add(file.shown);
 }
 
 }  // namespace
 
-void check_driver_too_old(const Facts& facts, Findings& findings) {
-  if (facts.target.driver && facts.target.gpus.empty())
-    check_runtimes(facts, *facts.target.driver, nullptr, findings);
-  for (const Gpu& gpu : facts.target.gpus) {
-    if (!gpu.driver) continue;
+void check_driver_too_old(const Analysis& analysis, Cases& cases) {
+  if (!analysis.fit) return;
+  const Target& target = analysis.target();
+  if (target.driver && target.gpus.empty()) check_runtimes(analysis, *target.driver, std::nullopt, cases);
+  for (std::size_t gpu = 0; gpu < target.gpus.size(); ++gpu) {
+    if (!target.gpus[gpu].driver) continue;
     // First, since no older build helps a GPU that the driver does not know.
-    check_gpu(facts, gpu, findings);
-    check_runtimes(facts, *gpu.driver, &gpu, findings);
+    check_gpu(analysis, gpu, cases);
+    check_runtimes(analysis, *target.gpus[gpu].driver, gpu, cases);
   }
 }
 

@@ -1,20 +1,19 @@
-// A framework whose own module has gone, so that there is no import to simulate.
+// A framework's own module has gone.
 
-#include "../../fixes/installer.hpp"
-#include "cudalink/base/path.hpp"
+#include "cudalink/diagnose/checks.hpp"
 
 namespace cudalink {
 
-void check_framework_file_lost(const Facts& facts, Findings& findings) {
-  if (!facts.python) return;
-  for (const Framework* framework : facts.python->frameworks) {
+void check_framework_file_lost(const Analysis& analysis, Cases& cases) {
+  if (!analysis.python) return;
+  for (const Framework* framework : analysis.python->frameworks) {
     if (framework->lost_module.empty()) continue;
-    findings.push_back({.rule = "library-not-found",
-                        .file = framework->lost_module,
-                        .message = fmt("{} cannot be imported: its module {} has gone", framework->label(),
-                                       base_name(framework->lost_module)),
-                        .evidence = {{"installed as", framework->lost_module}},
-                        .fixes = fixes_by_cuda_build(facts, *framework)});
+    cases.push_back({.rule = RuleId::library_not_found,
+                     .subject = {.file = framework->lost_module,
+                                 .package = framework->package_name(),
+                                 .library = framework->lost_module},
+                     .cause = {.path = framework->lost_module},
+                     .problem = FrameworkModuleLost{framework}});
   }
 }
 

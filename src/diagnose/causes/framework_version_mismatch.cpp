@@ -1,204 +1,166 @@
+// A package was built for another framework, CUDA or Python than the installed one.
+
 #include <algorithm>
 
-#include "../../fixes/installer.hpp"
-#include "../../fixes/platform.hpp"
-#include "../load_failures.hpp"
+#include "../loader_cases.hpp"
+#include "cudalink/base/package_name.hpp"
 #include "cudalink/base/path.hpp"
-#include "cudalink/formats/store.hpp"
+#include "cudalink/diagnose/checks.hpp"
+#include "cudalink/tables/pytorch.hpp"
 
 namespace cudalink {
 namespace {
 
-constexpr const char* rule = "framework-version-mismatch";
+using Kind = UnresolvedSymbols::Kind;
 
-// Whether a gap lies between the extension and the framework's version.
-bool is_against(const Facts& facts, const Gap& gap, const Framework& framework) {
-  const Load& load = *gap.load;
-  if (gap.stage.step != load.own_step || gap.kind == Gap::Kind::shadowed ||
-      gap.kind == Gap::Kind::device_link)
-    return false;
-  const bool of_stable_abi = !gap.symbols.empty() && gap.symbols.front()->name.starts_with("aoti_torch_");
-  if (!of_stable_abi && (!gap.provider || !framework.has_part(facts.rules, load.library(*gap.provider).name)))
-    return false;
-  // If the framework has the symbol, the extension only fails to link the library that it is in.
-  return gap.symbols.empty() || std::ranges::none_of(load.record().libraries, [&](const Library& library) {
-           return library.is_loaded() && framework.has_part(facts.rules, library.name) &&
-                  library.binary->contents().symbols().satisfies(*gap.symbols.front());
-         });
-}
+constexpr RuleId rule = RuleId::framework_version_mismatch;
 
 class ExtensionJudge {
  public:
-  ExtensionJudge(const Facts& facts, const Extension& extension)
-      : facts_(facts), extension_(extension), framework_(*extension.framework) {
-    for (const Requirement& requirement : extension.requirements) {
-      const auto release = release_in(framework_.version);
-      if (release && !requirement.has_marker &&
-          any_glob_matches(framework_.row->distributions, requirement.name) && !requirement.admits(*release))
-        unmet_ = &requirement;
-    }
-    other_cuda_ =
-        extension.cuda && framework_.cuda && extension.cuda->major_part() != framework_.cuda->major_part();
-  }
+  ExtensionJudge(const Analysis& analysis, const Extension& extension)
+      : analysis_(analysis), extension_(extension), framework_(*extension.framework), problem_{&extension} {}
 
-  std::optional<Finding> judge() {
-    add_gaps();
-    add_misses();
-    const bool fails = has_loader_error(finding_);
-    if (!fails && !other_cuda_ && unmet_ == nullptr) return std::nullopt;
-    const KnownExtension* known = extension_.row;
-    const bool refuses = other_cuda_ && known != nullptr && known->released_with_framework;
-    if (refuses) finding_.severity = Severity::error;
-    if (!fails && !refuses) finding_.confidence = Confidence::inferred;
-    if (finding_.file.empty()) finding_.file = extension_.folder;
-    finding_.message = fmt("{} {}: it was built {}", extension_.label(),
-                           fails     ? "will not load"
-                           : refuses ? "will refuse to be imported"
-                                     : "loads, but may fail",
-                           reason());
-    if (unmet_ != nullptr) finding_.evidence.push_back({"it requires", unmet_->text()});
-    if (other_cuda_) finding_.evidence.push_back({"its CUDA", extension_.cuda_sign});
-    finding_.evidence.push_back({"installed", fmt("{}, in {}", framework_.label(), framework_.folder())});
-    if (fails && known != nullptr && !known->mismatch_symptom.empty())
-      finding_.evidence.push_back(
-          {"at run time", fmt("\"{}\", as it hides the loader's error", known->mismatch_symptom)});
-    finding_.fixes = fixes_by_matching_extension(facts_, extension_);
-    if (unmet_ != nullptr)
-      std::ranges::move(fixes_by_required_release(facts_, framework_, *unmet_),
-                        std::back_inserter(finding_.fixes));
-    return std::move(finding_);
+  void judge(Cases& cases) {
+    problem_.unmet = unmet_requirement();
+    problem_.has_other_cuda =
+        extension_.cuda && framework_.cuda && extension_.cuda->major_part() != framework_.cuda->major_part();
+    problem_.refuses_import =
+        problem_.has_other_cuda && extension_.row != nullptr && extension_.row->released_with_framework;
+    add_unresolved_symbols();
+    add_missing_libraries();
+
+    if (found_.empty() && (problem_.has_other_cuda || problem_.unmet != nullptr)) {
+      Case& found = case_for(extension_.folder);
+      found.severity = problem_.refuses_import ? Severity::error : Severity::warning;
+      found.confidence = problem_.refuses_import ? Confidence::proven : Confidence::inferred;
+    }
+    for (auto& [found, error] : found_) {
+      problem_.error = error;
+      found.problem = problem_;
+      cases.push_back(std::move(found));
+    }
   }
 
  private:
-  void add_gaps() {
-    for (const Gap& gap : facts_.gaps) {
-      if (gap.load->extension != &extension_ || !is_against(facts_, gap, framework_)) continue;
-      const bool is_first = !has_loader_error(finding_);
-      stand_in_for(gap, finding_);
-      if (gap.kind == Gap::Kind::cxx_abi) old_abi_ = gap.relatives.front().contains("cxx11");
-      if (!is_first) continue;
-      finding_.file = gap.load->input.shown;
-      if (!gap.symbols.empty())
-        finding_.evidence.push_back({"needs", platform_of(*gap.load).readable(gap.symbols.front()->name)});
-      if (!gap.relatives.empty())
-        finding_.evidence.push_back(
-            {"there is only", platform_of(*gap.load).readable(gap.relatives.front())});
+  const Requirement* unmet_requirement() const {
+    const auto release = release_in(framework_.version);
+    const Requirement* unmet = nullptr;
+    for (const Requirement& requirement : extension_.requirements) {
+      const bool is_on_framework =
+          !requirement.has_marker && any_glob_matches(framework_.row->distributions, requirement.name);
+      if (release && is_on_framework && !requirement.admits(*release)) unmet = &requirement;
+    }
+    return unmet;
+  }
+
+  // Each file of the extension that fails has a case of its own.
+  std::pair<Case, LoaderError>& failure_of(const std::string& file) {
+    for (auto& failure : found_) {
+      if (failure.first.subject.file == file) return failure;
+    }
+    return found_.emplace_back(Case{.rule = rule,
+                                    .subject = {.file = file, .package = extension_.name},
+                                    .cause = {.name = extension_.name}},
+                               LoaderError());
+  }
+
+  Case& case_for(const std::string& file) { return failure_of(file).first; }
+
+  // Whether the framework's version is why the symbols are missing.
+  bool is_frameworks_fault(const UnresolvedSymbols& unresolved) const {
+    const Load& load = *unresolved.load;
+    if (load.extension != &extension_ || unresolved.stage.step != load.own_step) return false;
+    if (unresolved.kind == Kind::shadowed || unresolved.kind == Kind::device_link ||
+        unresolved.is_defined_by_framework)
+      return false;
+    if (!unresolved.symbols.empty() && pytorch::is_of_stable_abi(unresolved.symbols.front()->name))
+      return true;
+    return unresolved.provider &&
+           framework_.has_part(analysis_.rules, load.library(*unresolved.provider).name);
+  }
+
+  bool is_frameworks_fault(const MissingLibrary& missing) const {
+    const Load& load = *missing.load;
+    const Library& library = missing.library();
+    if (load.extension != &extension_ || missing.stage.step != load.own_step) return false;
+    if (load.role.kind == Role::Kind::optional || library.state != Library::State::not_found) return false;
+    const LibraryTraits& traits = traits_of(analysis_.rules, library.name);
+    if (problem_.has_other_cuda && traits.nvidia && !traits.driver) return true;
+    // A part that the framework has, but has not loaded, is a matter of search paths.
+    return framework_.has_part(analysis_.rules, library.name) &&
+           !contains(framework_.library_names, library.name);
+  }
+
+  void add_unresolved_symbols() {
+    for (const UnresolvedSymbols& unresolved : analysis_.resolution.unresolved_symbols) {
+      if (!is_frameworks_fault(unresolved)) continue;
+      auto& [found, error] = failure_of(unresolved.load->input.shown);
+      stand_in_for(unresolved, found, error);
+      if (unresolved.kind == Kind::cxx_abi) problem_.has_old_abi = unresolved.provider_has_cxx11_abi();
     }
   }
 
-  void add_misses() {
+  void add_missing_libraries() {
     // What a CUDA extension lacks in a CPU-only framework is part of that finding.
     if (framework_.build != Framework::Build::cuda && extension_.needs_cuda) return;
-    for (const Miss& miss : facts_.misses) {
-      const Library& library = miss.library();
-      if (miss.load->extension != &extension_ || miss.stage.step != miss.load->own_step || miss.load->spare ||
-          library.state != Library::State::not_found)
-        continue;
-      const LibraryTraits& traits = traits_of(facts_.rules, library.name);
-      const bool of_other_cuda = other_cuda_ && traits.nvidia && !traits.driver;
-      // A part that the framework has, but has not loaded, is a matter of search paths.
-      if (!of_other_cuda && (!framework_.has_part(facts_.rules, library.name) ||
-                             contains(framework_.library_names, library.name)))
-        continue;
-      if (finding_.file.empty()) finding_.file = miss.load->input.shown;
-      stand_in_for(miss, finding_);
+    for (const MissingLibrary& missing : analysis_.resolution.missing_libraries) {
+      if (!is_frameworks_fault(missing)) continue;
+      auto& [found, error] = failure_of(missing.load->input.shown);
+      stand_in_for(missing, found, error);
     }
   }
 
-  std::string reason() const {
-    const std::string& name = framework_.row->name;
-    if (other_cuda_)
-      return fmt("for CUDA {}, and {} for CUDA {}", extension_.cuda->text(), framework_.label(),
-                 framework_.cuda->text());
-    if (unmet_ != nullptr && unmet_->specifiers.starts_with("=="))
-      return fmt("for {} {}, and {} is installed", name, unmet_->specifiers.substr(2), framework_.version);
-    if (old_abi_)
-      return fmt("with the {} C++ ABI, and {} with the {} one", *old_abi_ ? "old" : "new", framework_.label(),
-                 *old_abi_ ? "new" : "old");
-    return fmt("for another version of {} than {}", name,
-               framework_.version.empty() ? "this one" : framework_.version);
-  }
-
-  const Facts& facts_;
+  const Analysis& analysis_;
   const Extension& extension_;
   const Framework& framework_;
-  const Requirement* unmet_ = nullptr;
-  bool other_cuda_ = false;
-  std::optional<bool> old_abi_;
-  Finding finding_{.rule = rule, .severity = Severity::warning};
+  ExtensionMismatch problem_;
+  std::vector<std::pair<Case, LoaderError>> found_;
 };
 
-Finding for_other_python(const PythonHost& host, const std::string& module, const std::string& package) {
-  const Distribution* owner = host.packages.find({normalised_name(base_name(package))});
-  const std::string python = host.environment.library_folder_name().substr(6);
+Case for_other_python(const Installation& installation, const std::string& module,
+                      const std::string& folder) {
+  const Distribution* owner = installation.installed->find({normalised_name(base_name(folder))});
   return {.rule = rule,
-          .file = module,
-          .message = fmt("{} cannot be imported: it was built for Python {}, and this is {}",
-                         base_name(package), *other_python_of(module, host.environment), python),
-          .evidence = {{"its module", module}},
-          .fixes = {{fmt("install it for Python {}. If PYTHONPATH leads to it, take that entry out", python),
-                     owner == nullptr
-                         ? ""
-                         : Installer(host, owner->installer).install({owner->name}, Installer::Mode::again)}},
-          .cause = package};
+          .subject = {.file = module, .package = owner != nullptr ? owner->name : ""},
+          .cause = {"another Python", folder},
+          .problem = ModuleForOtherPython{&installation, module, folder}};
 }
 
-Finding without_variant(const Facts& facts, const Framework& framework) {
-  Strings releases;
-  for (const std::string& path : framework.unfit_modules)
-    add_once(releases, cuda_in(bare_name(path)).value_or(Version()).text());
-  Finding finding{.rule = rule,
-                  .file = framework.folder(),
-                  .message = fmt("{} has no library for CUDA {}, which {} was built for", framework.label(),
-                                 framework.after->cuda->text(), framework.after->label()),
-                  .evidence = {{"it has", "CUDA " + join(releases, ", ")}},
-                  .fixes = fixes_by_cuda_build(facts, framework)};
-  const std::string& variable = framework.row->variant_variable;
-  if (const std::string forced = facts.context.environment.value(variable); !forced.empty()) {
-    finding.message = fmt("{} has no library for {}={}", framework.label(), variable, forced);
-    finding.fixes = {{"let it choose", "unset " + shell_quote(variable)}};
-  }
-  finding.evidence.push_back({"do not", "copy or rename one of its libraries to another's name"});
-  return finding;
+Case without_fitting_module(const Analysis& analysis, const Framework& framework) {
+  const std::string& module = framework.unfit_modules.front();
+  if (other_python_of(module, framework.installation->environment))
+    return for_other_python(*framework.installation, module, framework.folder());
+  return {.rule = rule,
+          .subject = {.file = framework.folder(), .package = framework.package_name()},
+          .cause = {"another CUDA", framework.folder()},
+          .problem = NoVariantForCuda{&framework, analysis.variables.value(framework.row->variant_variable)}};
 }
 
-void check_framework(const Facts& facts, const Framework& framework, Findings& findings) {
-  if (!framework.unfit_modules.empty()) {
-    const std::string& module = framework.unfit_modules.front();
-    findings.push_back(other_python_of(module, framework.host->environment)
-                           ? for_other_python(*framework.host, module, framework.folder())
-                           : without_variant(facts, framework));
-  }
-  Strings labels;
-  Strings pinned;
+void check_framework(const Analysis& analysis, const Framework& framework, Cases& cases) {
+  if (!framework.unfit_modules.empty()) cases.push_back(without_fitting_module(analysis, framework));
   for (const Distribution* companion : framework.unfit_companions) {
-    labels.push_back(companion->label());
-    pinned.push_back(companion->name + "==" + release_in(framework.version)->text());
+    cases.push_back({.rule = rule,
+                     .subject = {.file = companion->info, .package = companion->name},
+                     .cause = {"companions", framework.folder()},
+                     .problem = CompanionsMismatch{&framework}});
   }
-  if (labels.empty()) return;
-  findings.push_back(
-      {.rule = rule,
-       .file = framework.unfit_companions.front()->info,
-       .message = fmt("{} cannot be used with {}", join(labels, " and "), framework.distribution->label()),
-       .fixes = {{"install them in one version",
-                  Installer(*framework.host, framework.installer()).install(pinned)}}});
 }
 
 }  // namespace
 
-void check_framework_version_mismatch(const Facts& facts, Findings& findings) {
+void check_framework_version_mismatch(const Analysis& analysis, Cases& cases) {
   std::vector<const Extension*> judged;
-  for (const Load& load : facts.loads) {
+  for (const Load& load : analysis.loads) {
     const Extension* extension = load.extension;
     if (extension == nullptr || extension->framework == nullptr || std::ranges::contains(judged, extension))
       continue;
     judged.push_back(extension);
-    if (auto finding = ExtensionJudge(facts, *extension).judge()) findings.push_back(std::move(*finding));
+    ExtensionJudge(analysis, *extension).judge(cases);
   }
-  if (!facts.python) return;
-  for (const Framework* framework : facts.python->frameworks) check_framework(facts, *framework, findings);
-  for (const auto& [package, module] : facts.python->for_other_python)
-    findings.push_back(for_other_python(*facts.python->host, module, package));
+  if (!analysis.python) return;
+  for (const Framework* framework : analysis.python->frameworks) check_framework(analysis, *framework, cases);
+  for (const auto& [folder, module] : analysis.python->for_other_python)
+    cases.push_back(for_other_python(*analysis.python->installation, module, folder));
 }
 
 }  // namespace cudalink

@@ -1,19 +1,20 @@
+// The driver cannot compile PTX.
+
 #include "cudalink/diagnose/checks.hpp"
 
 namespace cudalink {
 
-void check_jit_unavailable(const Facts& facts, Findings& findings) {
-  if (!facts.launch.probe) return;
-  for (const ProbedDevice& device : facts.launch.probe->devices) {
+void check_jit_unavailable(const Analysis& analysis, Cases& cases) {
+  const std::optional<ProbeResult>& probe = analysis.known_machine().launch.probe;
+  if (!probe) return;
+  for (const ProbedDevice& device : probe->devices) {
     if (!device.jit.jit_is_unavailable()) continue;
-    findings.push_back(
-        {.rule = "jit-unavailable",
-         .severity = device.sass.status == StepResult::Status::skipped ? Severity::error : Severity::warning,
-         .confidence = Confidence::confirmed,
-         .file = facts.launch.probe->library,
-         .message = "the driver cannot compile PTX, so only kernels with SASS for the GPU can run",
-         .evidence = {{"the driver", device.jit.describe(facts.rules)}},
-         .fixes = {{driver_error(facts.rules, device.jit.code).remedy}}});
+    const bool nothing_ran = device.sass.status == StepResult::Status::skipped;
+    cases.push_back({.rule = RuleId::jit_unavailable,
+                     .severity = nothing_ran ? Severity::error : Severity::warning,
+                     .confidence = Confidence::confirmed,
+                     .subject = {.file = probe->library, .gpus = {device.gpu.capability()}},
+                     .problem = JitUnavailable{&device.jit}});
   }
 }
 

@@ -1,159 +1,132 @@
-// Kernels that cannot run on a GPU. The obstacle decides the rule.
+// Kernels cannot run on a GPU. The obstacle decides the rule.
 
 #include <algorithm>
 
-#include "../../fixes/build_archs.hpp"
+#include "../shared_causes.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/diagnose/checks.hpp"
+#include "cudalink/diagnose/driver_needs.hpp"
 
 namespace cudalink {
 namespace {
 
 using Status = Coverage::Status;
+using Gpus = std::vector<std::size_t>;
 
-std::string rule_for(const Coverage& coverage) {
-  if (coverage.status == Status::partial) return "partial-kernel-coverage";
-  if (coverage.status == Status::unknown) return "no-kernel-image";
+RuleId rule_for(const Coverage& coverage) {
+  if (coverage.status == Status::partial) return RuleId::partial_kernel_coverage;
+  if (coverage.status == Status::unknown) return RuleId::no_kernel_image;
   switch (coverage.obstacle.fit) {
-    case Fit::needs_zstd_driver: return "driver-too-old";
-    case Fit::ptx_too_new: return "ptx-too-new";
-    case Fit::jit_unavailable: return "jit-unavailable";
-    default: return "no-kernel-image";
+    case Fit::needs_zstd_driver: return RuleId::driver_too_old;
+    case Fit::ptx_too_new: return RuleId::ptx_too_new;
+    case Fit::jit_unavailable: return RuleId::jit_unavailable;
+    default: return RuleId::no_kernel_image;
   }
 }
 
-bool is_usable_variant(const KernelFile& other, const KernelFile& file, std::size_t gpu) {
-  return other.traits == file.traits && folder_of(other.path) == folder_of(file.path) &&
-         other.coverage[gpu].status < Status::partial;
+// Whether a build with other images is the cure.
+bool lacks_images(RuleId rule) { return rule == RuleId::no_kernel_image || rule == RuleId::ptx_too_new; }
+
+bool is_worth_telling(const Coverage& coverage) {
+  using enum Coverage::Excuse;
+  return coverage.status >= Status::partial && (coverage.excuse == none || coverage.excuse == other_module);
 }
 
-bool is_a_problem(const Facts& facts, const KernelFile& file, std::size_t gpu) {
-  const Coverage& coverage = file.coverage[gpu];
-  if (coverage.status < Status::partial || (file.traits->nvidia && coverage.status != Status::none))
-    return false;
-  if (coverage.status == Status::partial && coverage.loses_only_specific) return false;
-  if (file.is_idle_on(facts.target.gpus[gpu]) && !contains(facts.request.paths, file.shown)) return false;
-  return !file.traits->alternatives ||
-         std::ranges::none_of(facts.kernels.files,
-                              [&](const KernelFile& other) { return is_usable_variant(other, file, gpu); });
+Severity severity_of(const KernelFile& file, const Coverage& coverage) {
+  if (coverage.excuse == Coverage::Excuse::other_module) return Severity::note;
+  return coverage.status == Status::none && file.is_needed() ? Severity::error : Severity::warning;
 }
 
-bool driver_confirms(const Facts& facts, const KernelFile& file, std::size_t gpu) {
-  return std::ranges::any_of(facts.launch.own, [&](const OwnLoad& own) {
+Confidence confidence_of(const KernelFit& fit, const KernelFile& file, std::size_t gpu) {
+  const Coverage& coverage = fit.coverage_of(file)[gpu];
+  if (coverage.status == Status::unknown || coverage.obstacle.fit == Fit::needs_zstd_driver)
+    return Confidence::inferred;
+  const bool driver_refused = std::ranges::any_of(fit.own_fatbins, [&](const OwnLoad& own) {
     return own.file == file.shown && own.gpu == gpu && !is_usable(own.predicted) &&
            own.result.status == StepResult::Status::driver_error;
   });
+  return driver_refused ? Confidence::confirmed : Confidence::proven;
 }
 
-void add_obstacle(const Facts& facts, const KernelFile& file, const Coverage& coverage, const Gpu& gpu,
-                  Finding& finding) {
-  const Toolkits& toolkits = facts.context.toolkits;
-  const auto [fit, image] = coverage.obstacle;
-  std::string reason;
-  if (fit == Fit::ptx_too_new) {
-    reason = fmt("only PTX {} fits, and driver {} compiles up to {}", image->isa_version().text(),
-                 gpu.driver->label(), toolkits.newest_ptx(*gpu.driver)->text());
-    const auto cuda = toolkits.first_cuda_for_ptx(image->isa_version());
-    finding.fixes.push_back(fix_by_newer_driver(
-        driver_to_install(facts, gpu, cuda ? toolkits.driver_for(*cuda, file.platform()) : std::nullopt)));
-    finding.evidence.push_back(
-        {"at run time", "\"the provided PTX was compiled with an unsupported toolchain\""});
-  } else if (fit == Fit::needs_zstd_driver) {
-    reason = fmt("its {} is compressed with zstd, which driver {} cannot unpack", image->name(),
-                 gpu.driver->label());
-    finding.confidence = Confidence::inferred;
-    const auto driver =
-        driver_to_install(facts, gpu, toolkits.driver_for(first_cuda_with_zstd(), file.platform()));
-    if (finding.rule == "driver-too-old") finding.cause = old_driver_cause(*gpu.driver, driver);
-    finding.fixes = {fix_by_newer_driver(driver), {"rebuild with nvcc's flag", "--compress-mode=speed"}};
-  } else if (fit == Fit::jit_unavailable) {
-    reason = "only PTX fits, and the driver's JIT compiler is missing or disabled";
-    finding.fixes.push_back({"allow JIT compilation", "unset CUDA_DISABLE_PTX_JIT CUDA_DISABLE_JIT"});
-  } else if (coverage.status != Status::unknown) {
-    finding.evidence.push_back(
-        {"at run time", "\"no kernel image is available for execution on the device\""});
-    if (!gpu.uses_sass)
-      finding.fixes.push_back({"let the driver use SASS", "unset CUDA_FORCE_PTX_JIT CUDA_FORCE_JIT"});
-  }
-  if (!reason.empty()) finding.message += ": " + reason;
+// The GPUs, and what keeps the kernels from running there.
+std::string outcome_of(const Case& found) {
+  const Coverage& coverage = *std::get<KernelsCannotRun>(found.problem).coverage;
+  Strings gpus = found.subject.gpus;
+  std::ranges::sort(gpus);
+  const int ptx = coverage.obstacle.fit == Fit::ptx_too_new ? coverage.obstacle.image->isa : 0;
+  return fmt("{} {} {}", join(gpus, ","), status_name(coverage.status), ptx);
 }
 
-Finding coverage_finding(const Facts& facts, const KernelFile& file, const std::vector<std::size_t>& gpus) {
-  const Coverage& coverage = file.coverage[gpus.front()];
-  const Fatbin& sample = file.code.fatbins()[coverage.sample];
-  Strings labels;
-  std::set<Arch> wanted;
-  for (const std::size_t gpu : gpus) {
-    add_once(labels, facts.target.gpus[gpu].label());
-    wanted.insert({facts.target.gpus[gpu].sm});
-  }
-  const std::string on = join(labels, " or ");
-  const bool is_essential = file.scanned || file.backend_of != nullptr;
-  Finding finding{
-      .rule = rule_for(coverage),
-      .severity = coverage.status == Status::none && is_essential ? Severity::error : Severity::warning,
-      .confidence = driver_confirms(facts, file, gpus.front()) ? Confidence::confirmed : Confidence::proven,
-      .file = file.shown,
-      .message = fmt("no kernel of {} can run on {}", file.shown, on),
-      .evidence = {{"built for", describe_images(sample)}}};
-  if (coverage.status == Status::partial) {
-    finding.message = fmt("some kernels of {} cannot run on {}", file.shown, on);
-    for (const std::size_t gpu : gpus) {
-      const Coverage& each = file.coverage[gpu];
-      finding.evidence.push_back(
-          {"lost", fmt("on {}, where {} of {} fatbins are usable: {}", facts.target.gpus[gpu].capability(),
-                       each.usable, each.fits.size(),
-                       each.lost_kernels.empty() ? "kernels whose names cannot be read"
-                                                 : join_first(each.lost_kernels, 5))});
+CauseKey cause_of(const Analysis& analysis, const KernelFile& file, std::size_t gpu, const Case& found) {
+  if (found.rule == RuleId::driver_too_old)
+    return old_driver_cause(*analysis.target().gpus[gpu].driver, driver_for_obstacle(analysis, file, gpu));
+  if (file.role == Role::Kind::variant)
+    return {file.traits->name + " " + join(found.subject.gpus, ","), folder_of(file.path)};
+  // NVIDIA's libraries come as one release, so one finding speaks for them all.
+  if (file.traits->nvidia && !file.scanned) return {"NVIDIA " + join(found.subject.gpus, ",")};
+  const Fit obstacle = analysis.fit->coverage_of(file)[gpu].obstacle.fit;
+  return {outcome_of(found), file.shown, file.binary, std::to_string(static_cast<int>(obstacle))};
+}
+
+Case case_of(const Analysis& analysis, const KernelFile& file, const Gpus& gpus) {
+  const Coverage& coverage = analysis.fit->coverage_of(file)[gpus.front()];
+  Case found{.rule = rule_for(coverage),
+             .severity = severity_of(file, coverage),
+             .confidence = confidence_of(*analysis.fit, file, gpus.front()),
+             .subject = {.file = file.shown, .binary = file.binary},
+             .problem = KernelsCannotRun{&file, gpus, &coverage}};
+  for (const std::size_t gpu : gpus) add_once(found.subject.gpus, analysis.target().gpus[gpu].capability());
+  found.cause = cause_of(analysis, file, gpus.front(), found);
+  return found;
+}
+
+// One other build of a framework cures its own files, and those of the extensions that are released with it.
+void join_by_framework(const Analysis& analysis, Cases& cases) {
+  std::map<std::pair<RuleId, std::string>, Severity> of_frameworks;
+  for (const bool of_extensions : {false, true}) {
+    for (Case& found : cases) {
+      const bool is_curable = lacks_images(found.rule) || found.rule == RuleId::driver_too_old;
+      if (!is_curable || found.severity == Severity::note) continue;
+      const auto [framework, is_of_extension] = replaceable_build_of(analysis, found.subject.file);
+      if (framework == nullptr || is_of_extension != of_extensions) continue;
+
+      if (lacks_images(found.rule)) {
+        const CauseKey cause{.name = framework->row->name + " " + outcome_of(found)};
+        if (!of_extensions)
+          of_frameworks[{found.rule, cause.name}] =
+              std::max(of_frameworks[{found.rule, cause.name}], found.severity);
+        // An extension that fails where its framework does not is no reason to replace the framework.
+        const auto severity = of_frameworks.find({found.rule, cause.name});
+        if (severity == of_frameworks.end() || severity->second < found.severity) continue;
+        found.cause = cause;
+      }
+      std::get<KernelsCannotRun>(found.problem).framework = framework;
     }
-    finding.evidence.front().label = "lost ones have";
-  } else if (coverage.status == Status::unknown) {
-    finding.confidence = Confidence::inferred;
-    finding.message = fmt("cannot tell whether the kernels of {} run on {}", file.shown, on);
-    finding.evidence.push_back({"why",
-                                "an image is of a kind that cudalink does not know, or NVIDIA's rules for "
-                                "this GPU differ by release"});
   }
-  if (file.traits->alternatives) {
-    finding.cause = fmt("{} {} {}", file.traits->name, folder_of(file.path), on);
-    finding.evidence.push_back(
-        {"variants", fmt("no other {} variant in its folder fits either", file.traits->name)});
-  }
-  add_obstacle(facts, file, coverage, facts.target.gpus[gpus.front()], finding);
-  if (file.traits->nvidia) {
-    finding.fixes.push_back({fmt("install a CUDA release whose libraries support {}", on)});
-  } else if (coverage.obstacle.fit != Fit::needs_zstd_driver) {
-    std::ranges::move(fixes_by_rebuilding(facts, file, sample, wanted), std::back_inserter(finding.fixes));
-    if (file.backend_of != nullptr)
-      finding.fixes.push_back({fmt("install a {} build that supports {}", file.backend_of->framework, on)});
-  }
-  return finding;
 }
 
 }  // namespace
 
-void check_kernel_coverage(const Facts& facts, Findings& findings) {
-  // NVIDIA's libraries come as one release, so one finding speaks for them all.
-  std::map<std::pair<std::string, std::vector<std::size_t>>, std::pair<Finding, Strings>> of_nvidia;
-  for (const KernelFile& file : facts.kernels.files) {
-    std::map<std::pair<Status, Fit>, std::vector<std::size_t>> gpus_by_outcome;
-    for (std::size_t gpu = 0; gpu < file.coverage.size(); ++gpu) {
-      if (is_a_problem(facts, file, gpu))
-        gpus_by_outcome[{file.coverage[gpu].status, file.coverage[gpu].obstacle.fit}].push_back(gpu);
+void check_kernel_coverage(const Analysis& analysis, Cases& cases) {
+  if (!analysis.fit) return;
+  Cases found;
+  for (const KernelFile& file : analysis.fit->kernels.files) {
+    const std::vector<Coverage>& row = analysis.fit->coverage_of(file);
+    std::map<std::pair<Status, Fit>, Gpus> gpus_by_outcome;
+    for (std::size_t gpu = 0; gpu < row.size(); ++gpu) {
+      if (is_worth_telling(row[gpu]))
+        gpus_by_outcome[{row[gpu].status, row[gpu].obstacle.fit}].push_back(gpu);
     }
-    for (const auto& [outcome, gpus] : gpus_by_outcome) {
-      Finding finding = coverage_finding(facts, file, gpus);
-      if (file.traits->nvidia && !file.scanned) {
-        const auto [merged, is_new] = of_nvidia.try_emplace({finding.rule, gpus}, finding, Strings{});
-        if (!is_new) merged->second.second.push_back(base_name(file.shown));
-      } else {
-        findings.push_back(std::move(finding));
-      }
-    }
+    for (const auto& [outcome, gpus] : gpus_by_outcome) found.push_back(case_of(analysis, file, gpus));
   }
-  for (auto& [key, merged] : of_nvidia) {
-    if (!merged.second.empty()) merged.first.evidence.push_back({"likewise", join(merged.second, ", ")});
-    findings.push_back(std::move(merged.first));
-  }
+  join_by_framework(analysis, found);
+  // Of one finding's files, the message should be about the framework's own, and about NVIDIA's last.
+  std::ranges::stable_sort(found, {}, [&](const Case& each) {
+    const KernelFile& file = *std::get<KernelsCannotRun>(each.problem).file;
+    return std::pair(file.traits->nvidia && !file.scanned,
+                     each.cause.path.empty() && replaceable_build_of(analysis, file.shown).is_of_extension);
+  });
+  std::ranges::move(found, std::back_inserter(cases));
 }
 
 }  // namespace cudalink

@@ -1,25 +1,11 @@
-#include "../driver_state.hpp"
+// A step of the launch test failed, for a cause that no other rule names.
+
+#include "cudalink/diagnose/checks.hpp"
 
 namespace cudalink {
 namespace {
 
-Finding failure(const Facts& facts, const std::string& what, const StepResult& result) {
-  const bool has_code = result.status == StepResult::Status::driver_error;
-  Finding finding{.rule = "launch-failed",
-                  .confidence = Confidence::confirmed,
-                  .file = facts.launch.probe->library,
-                  .message = fmt("{}: {}", what, result.describe(facts.rules)),
-
-                  .fixes = {{has_code ? driver_error(facts.rules, result.code).remedy
-                                      : "check that nvidia-smi answers, and look for Xid errors in the "
-                                        "kernel log (dmesg); a reboot resets the GPU"}}};
-  if (!finding.file.empty()) finding.evidence.push_back({"driver library", finding.file});
-  if (const std::string name = driver_error(facts.rules, result.code).name; has_code && !name.empty())
-    finding.evidence.push_back({"error", name});
-  if (result.status == StepResult::Status::timed_out)
-    finding.fixes.push_back({"if it is only slow, allow more time with --launch-timeout"});
-  return finding;
-}
+using Step = LaunchFailed::Step;
 
 bool has_own_rule(const StepResult& start) {
   using namespace driver_code;
@@ -27,30 +13,42 @@ bool has_own_rule(const StepResult& start) {
          start.has_code(no_device) || start.has_code(module_mismatch) || start.has_code(compat_unsupported);
 }
 
+Case failure(const LaunchFailed& problem, const std::string& file, Severity severity) {
+  Case found{.rule = RuleId::launch_failed,
+             .severity = severity,
+             .confidence = Confidence::confirmed,
+             .subject = {.file = file},
+             .problem = problem};
+  if (problem.step == Step::own_fatbin) found.cause.path = file;
+  if (problem.gpu != nullptr) {
+    found.cause.name = std::to_string(*problem.gpu->device);
+    found.subject.gpus = {problem.gpu->capability()};
+  }
+  return found;
+}
+
 }  // namespace
 
-void check_launch_failed(const Facts& facts, Findings& findings) {
-  const auto& probe = facts.launch.probe;
-  if (!probe) return;
-  if (probe->start.failed() && !has_own_rule(probe->start)) {
-    Finding& finding = findings.emplace_back(failure(facts, "the driver did not start", probe->start));
-    // It was asked only for its list of GPUs.
-    if (facts.launch.status == Launch::Status::skipped) finding.severity = Severity::warning;
+void check_launch_failed(const Analysis& analysis, Cases& cases) {
+  const Launch& launch = analysis.known_machine().launch;
+  if (!launch.probe) return;
+  const ProbeResult& probe = *launch.probe;
+  if (probe.start.failed() && !has_own_rule(probe.start)) {
+    const bool only_listed_gpus = launch.status == Launch::Status::skipped;
+    cases.push_back(failure({Step::start, &probe.start}, probe.library,
+                            only_listed_gpus ? Severity::warning : Severity::error));
   }
-  for (const ProbedDevice& device : probe->devices) {
-    const std::string gpu = fmt("GPU {}, {}", *device.gpu.device, device.gpu.label());
+  for (const ProbedDevice& device : probe.devices) {
     if (device.sass.failed()) {
-      findings.push_back(failure(facts, "the test kernel failed on " + gpu, device.sass));
+      cases.push_back(failure({Step::from_sass, &device.sass, &device.gpu}, probe.library, Severity::error));
     } else if (device.jit.failed() && !device.jit.jit_is_unavailable()) {
-      findings.push_back(failure(facts, "the test kernel, compiled from PTX, failed on " + gpu, device.jit));
+      cases.push_back(failure({Step::from_ptx, &device.jit, &device.gpu}, probe.library, Severity::error));
     }
   }
-  for (const OwnLoad& own : facts.launch.own) {
-    if (!own.result.failed() || own.disagrees() || !is_usable(own.predicted)) continue;
-    Finding& finding = findings.emplace_back(
-        failure(facts, fmt("the driver could not load a fatbin of {}", own.file), own.result));
-    finding.severity = Severity::warning;
-    finding.file = finding.cause = own.file;
+  if (!analysis.fit) return;
+  for (const OwnLoad& own : analysis.fit->own_fatbins) {
+    if (own.result.failed() && !own.disagrees() && is_usable(own.predicted))
+      cases.push_back(failure({Step::own_fatbin, &own.result}, own.file, Severity::warning));
   }
 }
 

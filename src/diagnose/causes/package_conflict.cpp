@@ -1,151 +1,106 @@
+// Two copies of a package get in each other's way.
+
 #include <algorithm>
 
-#include "../../fixes/installer.hpp"
-#include "../load_failures.hpp"
+#include "../loader_cases.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/diagnose/checks.hpp"
 
 namespace cudalink {
 namespace {
 
 using Origin = ModuleFolder::Origin;
 
-void add_load_failures(const Facts& facts, const Conflict& conflict, Finding& finding) {
+// Until one of them is upgraded or removed, it works if the right files are on top.
+bool right_one_won(const Conflict& conflict) {
+  return conflict.winner != nullptr && conflict.winner == conflict.wanted &&
+         std::ranges::count(conflict.distributions, conflict.winner->name, &Distribution::name) == 1;
+}
+
+bool has_lost_cuda(const Conflict& conflict) {
+  if (conflict.framework == nullptr) return false;
+  if (conflict.conda != nullptr)
+    return conflict.framework->build == Framework::Build::cpu && conflict.conda->build.contains("cu");
+  const auto is_rival = [&](const Distribution* other) { return other->name != conflict.wanted->name; };
+  return !right_one_won(conflict) && std::ranges::any_of(conflict.distributions, is_rival);
+}
+
+void add_load_failures(const Analysis& analysis, const Conflict& conflict, Case& found, LoaderError& error) {
+  const Framework* framework = conflict.framework;
   const auto is_affected = [&](const Load& load, std::size_t index) {
     const std::string& path = load.library(index).path();
-    return contains(conflict.files, path) || (conflict.framework != nullptr && load.extension == nullptr &&
-                                              is_inside(path, conflict.framework->folder()));
+    return contains(conflict.files, path) ||
+           (framework != nullptr && load.extension == nullptr && is_inside(path, framework->folder()));
   };
-  for (const Gap& gap : facts.gaps) {
-    if (gap.kind != Gap::Kind::left_to_host &&
-        (is_affected(*gap.load, gap.user) || (gap.provider && is_affected(*gap.load, *gap.provider))))
-      stand_in_for(gap, finding);
+  for (const UnresolvedSymbols& unresolved : analysis.resolution.unresolved_symbols) {
+    if (unresolved.kind == UnresolvedSymbols::Kind::left_to_host) continue;
+    const Load& load = *unresolved.load;
+    if (is_affected(load, unresolved.user) ||
+        (unresolved.provider && is_affected(load, *unresolved.provider)))
+      stand_in_for(unresolved, found, error);
   }
-  for (const Miss& miss : facts.misses) {
-    if (!is_affected(*miss.load, miss.requester()) || traits_of(facts.rules, miss.library().name).driver)
+
+  // The plug-in of a copy that was overwritten is never opened, so what it lacks is no error of anyone's.
+  const bool plug_in_is_unused = framework != nullptr && conflict.winner != nullptr &&
+                                 conflict.winner != conflict.wanted && framework->import_succeeds;
+  for (const MissingLibrary& missing : analysis.resolution.missing_libraries) {
+    if (!is_affected(*missing.load, missing.requester()) ||
+        traits_of(analysis.rules, missing.library().name).driver)
       continue;
-    // The plug-in of a copy that was overwritten is never opened, so what it lacks is no error of anyone's.
-    const Framework* framework = conflict.framework;
-    if (framework != nullptr && conflict.winner != nullptr && conflict.winner != conflict.wanted &&
-        framework->imports.succeeded()) {
-      finding.replaces.push_back({"library-not-found", miss.load->shown(miss.requester())});
+    if (plug_in_is_unused) {
+      found.supersedes.push_back({RuleId::library_not_found, missing.requester_file()});
     } else {
-      stand_in_for(miss, finding);
+      stand_in_for(missing, found, error);
     }
   }
 }
 
-std::vector<Fix> fixes_for(const Facts& facts, const Conflict& conflict) {
-  const PythonHost& host = *facts.python->host;
+void add_overwritten(const Analysis& analysis, const Conflict& conflict, Cases& cases) {
+  PackagesOverwritten problem{.conflict = &conflict, .lost_cuda = has_lost_cuda(conflict)};
+  const bool may_work = (conflict.distributions.size() == 1 || right_one_won(conflict)) && !problem.lost_cuda;
   Strings names;
-  std::string recorded;
-  for (const Distribution* distribution : conflict.distributions) {
-    add_once(names, distribution->name);
-    if (distribution->installer != "conda") recorded = distribution->installer;
-  }
-  const Installer installer(host, recorded);
-  // Each run removes only one version of a name.
-  std::string clear = installer.uninstall(names) + " && ";
-  if (names.size() < conflict.distributions.size()) clear += clear;
-  const Distribution& kept = *(conflict.wanted != nullptr ? conflict.wanted : conflict.distributions.back());
-  if (conflict.conda != nullptr) {
-    const Fix keep_condas{
-        "keep conda's",
-        clear + installer.conda("install",
-                                {"--force-reinstall", conflict.conda->name + "=" + conflict.conda->version})};
-    std::vector<Fix> fixes = fixes_by_same_build(
-        installer, "keep the wheel", installer.conda("remove", {"--force", conflict.conda->name}) + " && ",
-        {&kept}, Installer::Mode::again);
-    fixes.insert(conflict.conda->build.contains("cpu") ? fixes.end() : fixes.begin(), keep_condas);
-    return fixes;
-  }
-  return fixes_by_same_build(
-      installer,
-      fmt("since removing one deletes the files that they share, remove them all and install {} again",
-          kept.label()),
-      clear, {&kept}, Installer::Mode::missing);
+  for (const Distribution* distribution : conflict.distributions) add_once(names, distribution->name);
+  std::ranges::sort(names);
+  const Distribution& owner =
+      *(conflict.winner != nullptr ? conflict.winner : conflict.distributions.front());
+
+  Case found{.rule = RuleId::package_conflict,
+             .severity = may_work ? Severity::warning : Severity::error,
+             .subject = {.package = owner.name},
+             .cause = {join(names, " ")}};
+  add_load_failures(analysis, conflict, found, problem.error);
+  if (problem.lost_cuda) found.supersedes.push_back({RuleId::cpu_only_build, conflict.framework->folder()});
+  found.problem = problem;
+  // The files that they share were overwritten by one install, so they are one subject, which the first
+  // stands for.
+  found.subject.file = conflict.files.empty() ? conflict.distributions.front()->info : conflict.files.front();
+  cases.push_back(std::move(found));
 }
 
-Finding overwritten(const Facts& facts, const Conflict& conflict) {
-  Strings labels;
-  for (const Distribution* distribution : conflict.distributions) {
-    if (conflict.conda == nullptr || distribution->installer != "conda")
-      labels.push_back(conflict.conda == nullptr
-                           ? distribution->label()
-                           : fmt("{} from {}", distribution->label(), distribution->installer));
-  }
-  if (conflict.conda != nullptr)
-    labels.push_back(fmt("{} {} from conda", conflict.conda->name, conflict.conda->version));
-  // Until one of them is upgraded or removed, it works if the right files are on top.
-  const bool right_one_won =
-      conflict.winner != nullptr && conflict.winner == conflict.wanted &&
-      std::ranges::count(conflict.distributions, conflict.winner->name, &Distribution::name) == 1;
-  const bool may_work = conflict.distributions.size() == 1 || right_one_won;
-  Finding finding{
-      .rule = "package-conflict",
-      .severity = may_work ? Severity::warning : Severity::error,
-      .file = conflict.files.empty() ? conflict.distributions.front()->info : conflict.files.front(),
-      .message = fmt("{} were installed over each other", join(labels, " and ")),
-      .fixes = fixes_for(facts, conflict)};
-  if (!conflict.files.empty()) finding.evidence.push_back({"both own", join_first(conflict.files, 2)});
-  if (conflict.winner != nullptr)
-    finding.evidence.push_back({"on disk", "the copy from " + conflict.winner->label()});
-  if (conflict.conda != nullptr) finding.evidence.push_back({"conda's record", conflict.conda->record});
-  if (conflict.wanted != nullptr && conflict.framework == nullptr)
-    finding.evidence.push_back({"required", conflict.wanted->label()});
-  add_load_failures(facts, conflict, finding);
-  const Framework* framework = conflict.framework;
-  if (framework == nullptr) return finding;
-  const bool lost_cuda =
-      conflict.conda != nullptr
-          ? framework->build == Framework::Build::cpu && conflict.conda->build.contains("cu")
-          : !right_one_won && std::ranges::any_of(conflict.distributions, [&](const Distribution* other) {
-              return other->name != conflict.wanted->name;
-            });
-  if (!lost_cuda) return finding;
-  finding.severity = Severity::error;
-  finding.replaces.push_back({"cpu-only-build", framework->folder()});
-  if (!framework->row->symptom.empty())
-    finding.evidence.push_back({"at run time", fmt("\"{}\"", framework->row->symptom)});
-  return finding;
-}
-
-// A copy from outside hides the environment's own.
-std::optional<Finding> hidden(const Framework& framework) {
+void add_if_hidden(const Framework& framework, Cases& cases) {
   const Origin origin = framework.copies.front().origin;
   const auto own = std::ranges::find(framework.copies, Origin::site, &PackageCopy::origin);
   // A system Python is meant to give way to the user's packages.
-  const bool is_system = framework.host->environment.kind == PythonEnvironment::Kind::system;
-  if (own == framework.copies.end() ||
-      (origin != Origin::variable && (origin != Origin::user_site || is_system)))
-    return std::nullopt;
-  const bool is_users = origin == Origin::user_site;
-  Finding finding{
-      .rule = "package-conflict",
-      .severity = Severity::warning,
-      .file = framework.folder(),
-      .message = fmt("`import {}` takes the copy {}, not the environment's own", framework.row->package,
-                     is_users ? "in the user's site-packages" : "on PYTHONPATH"),
-      .evidence = {{"wins", fmt("{}, in {}", framework.label(), framework.folder())},
-                   {"hidden", own->folder}},
-      .fixes = {is_users ? Fix{"keep the user's packages out", "export PYTHONNOUSERSITE=1"}
-                         : Fix{fmt("take {} out of PYTHONPATH, or", folder_of(framework.folder())),
-                               "unset PYTHONPATH"}}};
-  if (framework.build == Framework::Build::cpu && framework.hides_cuda_build) {
-    finding.severity = Severity::error;
-    finding.message += ", and that copy is a CPU-only build";
-    finding.replaces.push_back({"cpu-only-build", framework.folder()});
-  }
-  return finding;
+  const bool is_system = framework.installation->environment.kind == PythonEnvironment::Kind::system;
+  const bool is_from_outside = origin == Origin::variable || (origin == Origin::user_site && !is_system);
+  if (own == framework.copies.end() || !is_from_outside) return;
+
+  const bool loses_cuda = framework.build == Framework::Build::cpu && framework.hides_cuda_build;
+  Case found{.rule = RuleId::package_conflict,
+             .severity = loses_cuda ? Severity::error : Severity::warning,
+             .subject = {.file = framework.folder(), .package = framework.package_name()},
+             .cause = {"hidden", framework.folder()},
+             .problem = FrameworkHidden{&framework, &*own, origin == Origin::user_site, loses_cuda}};
+  if (loses_cuda) found.supersedes.push_back({RuleId::cpu_only_build, framework.folder()});
+  cases.push_back(std::move(found));
 }
 
 }  // namespace
 
-void check_package_conflict(const Facts& facts, Findings& findings) {
-  if (!facts.python) return;
-  for (const Conflict& conflict : facts.python->conflicts) findings.push_back(overwritten(facts, conflict));
-  for (const Framework* framework : facts.python->frameworks) {
-    if (auto finding = hidden(*framework)) findings.push_back(std::move(*finding));
-  }
+void check_package_conflict(const Analysis& analysis, Cases& cases) {
+  if (!analysis.python) return;
+  for (const Conflict& conflict : analysis.python->conflicts) add_overwritten(analysis, conflict, cases);
+  for (const Framework* framework : analysis.python->frameworks) add_if_hidden(*framework, cases);
 }
 
 }  // namespace cudalink

@@ -1,0 +1,16 @@
+#pragma once
+
+// Which driver a cure takes.
+
+#include "cudalink/analysis/analysis.hpp"
+
+namespace cudalink {
+
+// What one obstacle needs, or more if that would only lead to the next. `gpu` is an index into the target's.
+std::optional<Version> driver_to_install(const Analysis& analysis, std::size_t gpu,
+                                         const std::optional<Version>& needed);
+
+// For a file whose PTX is too new for the GPU's driver, or whose compression is.
+std::optional<Version> driver_for_obstacle(const Analysis& analysis, const KernelFile& file, std::size_t gpu);
+
+}  // namespace cudalink

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "cudalink/base/progress.hpp"
+#include "cudalink/base/text.hpp"
+
+namespace cudalink {
+
+// What the user asked for.
+struct Request {
+  Strings paths;
+  Strings variables;  // VAR=VALUE
+  std::string root;
+  std::string python;  // an environment's prefix or interpreter
+  Strings rule_folders;
+  Strings gpus;
+  std::string driver;
+  bool no_launch = false;
+  int launch_timeout = 30;  // seconds
+  bool deep = false;
+  bool require_cuda = false;
+  Strings required_archs;
+  bool require_ptx = false;
+  bool forbid_surplus_archs = false;
+  Strings build_folders;
+  Strings link_records;
+  // A machine without a driver or GPU fails, instead of passing as a build machine does.
+  bool needs_gpu = false;
+  Progress progress;
+
+  // Whether it is an error that CUDA would not be used, rather than a warning.
+  bool demands_cuda() const { return require_cuda || needs_gpu; }
+  bool has_link_records() const { return !build_folders.empty() || !link_records.empty(); }
+  // A build is judged for its users' machines, not for the GPU that the build machine has or lacks.
+  bool leaves_this_machine_out() const {
+    return no_launch && (!required_archs.empty() || has_link_records());
+  }
+};
+
+}  // namespace cudalink

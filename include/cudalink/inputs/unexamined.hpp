@@ -1,0 +1,73 @@
+#pragma once
+
+// What a run could not read, left out or had to assume. A report lists it all, so that nobody takes it for
+// passed.
+
+#include "cudalink/base/error.hpp"
+#include "cudalink/base/text.hpp"
+
+namespace cudalink {
+
+struct FileProblem {
+  std::string file;
+  Error error;
+};
+
+struct Skipped {
+  enum class Check {
+    kernels,
+    driver,
+    symbols,
+    libraries,
+    files,
+    packages,
+    interpreter,
+    link,
+    architectures,
+    options
+  };
+
+  // The comments say what `owner`, `subjects` and `details` hold.
+  enum class Reason {
+    no_gpu_named,
+    this_machine_left_out,
+    driver_assumed,        // subjects: the GPUs without a driver, unless that is all of them
+    symbols_left_to_host,  // subjects: the files that use them
+    optional_parts,        // owner: a wheel; subjects: its files
+    wheel_requirements,    // owner: a wheel; subjects: its requirements; details: their libraries
+    nested_archives,       // subjects: the inner ones
+    outside_root,          // subjects: the paths
+    no_compiled_module,    // owner: a framework
+    preload_assumed,       // owner: a framework; details: what its table row says that a program must do
+    framework_broken,      // owner: a framework; subjects: the packages that need it
+    too_many_files,
+    no_interpreter,
+    no_link_record,          // subjects: the files without one
+    link_input_unreadable,   // owner: the linked file; subjects: the input; details: the error
+    link_input_not_found,    // owner: the linked file; subjects: the input
+    link_members_unknown,    // owner: the linked file; subjects: the archive
+    link_dependency_hidden,  // owner: the linked file; subjects: the input; details: a library that may need
+                             // it
+    nvidia_libraries,        // subjects: the libraries
+    no_kernel_scanned,
+    options_from_file,       // owner: the configuration file
+    baseline_lacks_subjects  // owner: the baseline
+  };
+
+  Check check = Check::files;
+  Reason reason = Reason::no_gpu_named;
+  std::string owner;
+  Strings subjects;
+  Strings details;
+
+  bool operator==(const Skipped&) const = default;
+};
+
+// Passes only add to this.
+struct Unexamined {
+  std::vector<FileProblem> inputs;     // of what the user named, or what lies in a named folder
+  std::vector<FileProblem> libraries;  // of what those files load
+  std::vector<Skipped> skipped;
+};
+
+}  // namespace cudalink

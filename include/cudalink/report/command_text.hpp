@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cudalink/fixes/fix.hpp"
+
+namespace cudalink {
+
+// The fix's steps as one line, quoted for whatever takes them.
+std::string command_text(const Fix& fix);
+
+}  // namespace cudalink

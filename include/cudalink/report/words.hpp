@@ -1,0 +1,53 @@
+#pragma once
+
+// Here findings, fixes and skipped checks become English. Every format prints these same words, and no code
+// reads them.
+
+#include "cudalink/diagnose/diagnosis.hpp"
+#include "cudalink/fixes/fix.hpp"
+
+namespace cudalink {
+
+struct Evidence {
+  std::string label;
+  std::string text;
+};
+
+struct FixText {
+  std::string description;
+  std::string command;  // ready to paste; empty where no command does it
+};
+
+struct Words {
+  std::string message;
+  std::vector<Evidence> evidence;
+
+  void add(std::string label, std::string text) { evidence.push_back({std::move(label), std::move(text)}); }
+  // What a program prints when it meets the problem.
+  void add_symptom(std::string_view error) { add("at run time", fmt("\"{}\"", error)); }
+};
+
+Words words_for(const Analysis& analysis, const Finding& finding);
+
+FixText text_of(const Fix& fix);
+std::vector<FixText> fix_texts_for(const Analysis& analysis, const Finding& finding);
+// Reads the tables' way to write a fix: "what to do: `command`".
+std::vector<FixText> fix_texts_from(const Strings& written);
+
+std::string describe(const Skipped& skipped, const Request& request);
+std::string_view check_name(Skipped::Check check);
+Strings unchecked_lines(const Diagnosis& diagnosis);
+// "1 error, 0 warnings in 101 files"
+std::string summary_of(const Diagnosis& diagnosis);
+
+// The outcome of a step of the launch test.
+std::string describe(const StepResult& result, const Rules& rules);
+// Why the launch test passed, failed or was skipped.
+std::string describe(const Launch& launch, const Rules& rules);
+// What sets it: "PTX 8.8 in libops.so".
+std::string describe(const LowestDriver& lowest, const Gpu& gpu, const Toolkits& toolkits);
+
+// The summary that opens a report on an environment. Empty for any other.
+std::vector<Evidence> overview_of(const Analysis& analysis);
+
+}  // namespace cudalink

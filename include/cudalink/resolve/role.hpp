@@ -1,0 +1,42 @@
+#pragma once
+
+namespace cudalink {
+
+// How much a file matters to the program or package that it belongs to. resolve/roles.hpp decides it.
+struct Role {
+  enum class Kind {
+    essential,
+    variant,   // one of a set, of which the package needs only one
+    optional,  // the package works without it
+    data       // nothing on this system would load it
+  };
+
+  enum class Evidence {
+    none,
+    for_another_system,
+    listed_as_optional,     // by the package's table row
+    unused_by_import,       // its framework is imported without it
+    lacks_nothing_of_cuda,  // it is no module, or has numbered siblings, and lacks only other libraries
+    listed_as_variant,      // by the table of libraries
+    sibling_loads,          // another variant of its set does
+    loaded_by_sibling       // it fails alone, and loads as a part of another file of its wheel
+  };
+
+  Kind kind = Kind::essential;
+  Evidence evidence = Evidence::none;
+  // The file is not judged on its own.
+  bool is_set_aside = false;
+
+  // Its failure to load is no fault, as the package takes another variant.
+  bool is_spare_variant() const { return evidence == Evidence::sibling_loads; }
+};
+
+// Why a missing library need not be a fault.
+enum class Excuse {
+  none,
+  imported_by_host,  // the module's host has loaded it already, as Python has after importing a framework
+  found_by_program,  // it is among the scanned files, so the program that loads its user is likely to find it
+  optional_file      // only a file that its package can do without needs it
+};
+
+}  // namespace cudalink

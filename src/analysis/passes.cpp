@@ -1,0 +1,234 @@
+// The order of the passes, and why it is that order. Each pass is a function of the results that it is given,
+// and no result changes once it is stored in the analysis.
+
+#include "cudalink/analysis/passes.hpp"
+
+#include <algorithm>
+
+#include "cudalink/base/path.hpp"
+#include "cudalink/resolve/roles.hpp"
+#include "cudalink/resolve/simulate.hpp"
+
+namespace cudalink {
+namespace {
+
+std::unique_ptr<Analysis> new_analysis(const std::shared_ptr<Workspace>& workspace) {
+  const Context& context = workspace->context;
+  return std::make_unique<Analysis>(Analysis{.request = context.request,
+                                             .rules = context.rules,
+                                             .toolkits = context.toolkits,
+                                             .variables = context.environment,
+                                             .locations = context.locations(),
+                                             .workspace = workspace});
+}
+
+// Keeps the loads that are set aside in the analysis, and returns the others.
+Loads take_judged(Loads loads, Analysis& analysis) {
+  Loads judged;
+  for (Load& load : loads) (load.role.is_set_aside ? analysis.set_aside : judged).push_back(std::move(load));
+  return judged;
+}
+
+void note_files_outside_root(Analysis& analysis) {
+  const std::string& root = analysis.locations.root;
+  Strings outside;
+  for (const Input& input : analysis.inputs) {
+    if (!root.empty() && !is_inside(input.path, root))
+      add_once(outside, input.was_named() ? input.shown : input.container);
+  }
+  if (!outside.empty())
+    analysis.unexamined.skipped.push_back(
+        {Skipped::Check::files, Skipped::Reason::outside_root, "", outside});
+}
+
+// A build that came out without CUDA must not pass for one that has every architecture.
+void note_archs_without_kernels(Analysis& analysis, const Kernels& kernels) {
+  const auto was_through_nvcc = [](const Input& input) { return input.binary->has_fatbins(); };
+  const bool had_other_work = analysis.request.require_cuda || analysis.links->has_judged_a_record ||
+                              !kernels.files.empty() ||
+                              std::ranges::any_of(analysis.inputs, was_through_nvcc);
+  Unexamined& unexamined = analysis.unexamined;
+  if (had_other_work || !unexamined.inputs.empty()) {
+    unexamined.skipped.push_back({Skipped::Check::architectures, Skipped::Reason::no_kernel_scanned});
+    return;
+  }
+  unexamined.inputs.push_back(
+      {join_first(analysis.request.paths, 3),
+       Error::foreign(
+           "it neither holds nor loads a CUDA kernel, so nothing was inspected for its architectures")});
+}
+
+// `tree` has nothing to show of these.
+void note_files_without_loads(Analysis& analysis) {
+  for (const Input& input : analysis.inputs) {
+    const auto is_its_load = [&](const Load& load) { return load.input.binary == input.binary; };
+    if (input.was_named() && std::ranges::none_of(analysis.loads, is_its_load)) {
+      analysis.unexamined.inputs.push_back(
+          {input.shown,
+           Error::foreign("it is neither a program nor a shared library, so no loader loads it")});
+    } else if (const auto& problem = input.binary->contents().symbol_problem()) {
+      analysis.unexamined.inputs.push_back({input.shown, *problem});
+    }
+  }
+}
+
+// Passes 1 to 3, for named paths. analyse_environment has its own.
+Loads load_named_files(Workspace& workspace, Analysis& analysis, Question question) {
+  Context& context = workspace.context;
+
+  // 1. Find the files. An environment comes first, since a wheel is read as if it were installed there.
+  const bool has_environment = !context.request.python.empty();
+  const Inputs inputs =
+      find_inputs(context, has_environment ? workspace.hosts.requested().site_folders() : Strings());
+  analysis.inputs = inputs.files;
+  analysis.unexamined.inputs = inputs.problems;
+  analysis.locations = context.locations();
+
+  // 2. Put each file into the process that would hold it: its own, or Python's after the imports that it
+  // needs.
+  Loads loads = simulate_loads(context, workspace.loader, workspace.hosts, inputs.files);
+  loads = retry_after_preloads(context, workspace.hosts, std::move(loads));
+
+  // 3. Decide which of them matter. That takes all the loads, since one variant may stand in for another.
+  loads = take_judged(with_roles(context, std::move(loads), question), analysis);
+
+  note_unchecked_archives(context, inputs, loads, analysis.set_aside, analysis.unexamined);
+  note_files_outside_root(analysis);
+  return loads;
+}
+
+Resolution resolve(Context& context, const Loads& loads) {
+  return {.missing_libraries = find_missing_libraries(context, loads),
+          .unresolved_symbols = find_unresolved_symbols(context, loads),
+          .mixed_releases = find_mixed_releases(context, loads),
+          .executable_stacks = find_executable_stacks(context.rules, loads)};
+}
+
+Machine examine_machine(Context& context, const Analysis& analysis, const Kernels& kernels,
+                        Target described) {
+  DriverStack stack = find_driver_stack(context, analysis.loads);
+  Launch launch = test_launch(context, analysis.inputs, kernels, stack);
+  Target target = complete_target(context, std::move(described), stack, launch);
+  return {std::move(stack), std::move(launch), std::move(target)};
+}
+
+KernelFit fit_kernels(const Context& context, Kernels kernels, const Loads& loads, const Machine& machine) {
+  const std::vector<Gpu>& gpus = machine.target.gpus;
+  KernelFit fit{.kernels = std::move(kernels)};
+  fit.lowest_drivers = find_lowest_drivers(fit.kernels, gpus, context.toolkits);
+  fit.coverage = judge_coverage(fit.kernels, loads, gpus, context.toolkits);
+  if (machine.launch.status == Launch::Status::passed)
+    fit.own_fatbins = load_own_fatbins(context, gpus, fit.kernels, fit.coverage);
+  return fit;
+}
+
+// Passes 4 to 11.
+void judge_loads(Workspace& workspace, Analysis& analysis, Loads loads, Target described) {
+  Context& context = workspace.context;
+  Unexamined& unexamined = analysis.unexamined;
+
+  // 4. List the fatbins and CUDA runtimes of the files and of all that they load.
+  Kernels kernels = find_kernels(context, analysis.inputs, loads, unexamined);
+
+  // 5. A process with kernels opens the driver, though no dependency says so. After this the loads are
+  // complete, and later results may point to them.
+  analysis.loads = with_driver_opened(std::move(loads), kernels);
+
+  // 6. See whether each framework's CUDA backend is loaded, and hold the link records against the loads to
+  // tell why not.
+  analysis.links = judge_links(context, analysis.loads, find_backends(context, analysis.loads), unexamined);
+
+  // 7. Hold the kernels to the architectures that the user demands.
+  analysis.required_archs = judge_archs(context, kernels, unexamined);
+  if (analysis.required_archs && analysis.required_archs->verdicts.empty())
+    note_archs_without_kernels(analysis, kernels);
+
+  // 8. Read the driver's files and ask the driver, which completes the GPUs to judge for.
+  analysis.machine = examine_machine(context, analysis, kernels, std::move(described));
+
+  // 9. Judge each fatbin on each of those GPUs, and have the driver confirm it. This is the last pass that
+  // unpacks images, so their damage is known now.
+  analysis.fit = fit_kernels(context, std::move(kernels), analysis.loads, *analysis.machine);
+  note_damaged_images(analysis.fit->kernels, unexamined);
+
+  // 10. Explain what the loaders could not do. The driver of pass 5 may be among it.
+  analysis.resolution = resolve(context, analysis.loads);
+
+  // 11. Name the package that owns each file.
+  analysis.owners = find_owners(workspace.hosts, analysis.loads);
+}
+
+}  // namespace
+
+Workspace::Workspace(const Request& request)
+    : context(request),
+      loader(context.store, context.environment, context.rules, request.variables),
+      hosts(context, loader) {}
+
+AnalysisPointer analyse_loading(const std::shared_ptr<Workspace>& workspace) {
+  auto analysis = new_analysis(workspace);
+  analysis->loads = load_named_files(*workspace, *analysis, Question::each_file);
+  analysis->resolution = resolve(workspace->context, analysis->loads);
+  analysis->owners = find_owners(workspace->hosts, analysis->loads);
+  note_files_without_loads(*analysis);
+  return analysis;
+}
+
+AnalysisPointer analyse_files(const std::shared_ptr<Workspace>& workspace) {
+  // First, so that a mistyped GPU does not cost a whole scan.
+  Target described = described_target(workspace->context);
+  auto analysis = new_analysis(workspace);
+  Loads loads = load_named_files(*workspace, *analysis, Question::the_files);
+  judge_loads(*workspace, *analysis, std::move(loads), std::move(described));
+  return analysis;
+}
+
+AnalysisPointer analyse_environment(const std::shared_ptr<Workspace>& workspace) {
+  Target described = described_target(workspace->context);
+  auto analysis = new_analysis(workspace);
+  PythonHost& host = workspace->hosts.requested();
+
+  // 1 and 2. Which files use CUDA shows only as the frameworks are imported, so finding and loading are one
+  // pass.
+  EnvironmentLoads found = load_environment(host, analysis->unexamined);
+  if (host.frameworks().empty() && found.extensions.empty() && found.for_other_python.empty()) {
+    analysis->unexamined.inputs.push_back(
+        {host.environment.prefix,
+         Error::foreign("it has no GPU framework and no package that uses CUDA, so nothing was inspected; "
+                        "activate another environment, or name it: cudalink doctor ENV")});
+  }
+
+  // 3. Decide which of them matter. Whether a package has any kernel takes those that do not, too.
+  Loads loads = with_roles(workspace->context, std::move(found.loads), Question::environment);
+  std::vector<CpuExtension> cpu_extensions = find_cpu_extensions(found.extensions, loads);
+  loads = take_judged(std::move(loads), *analysis);
+  for (const Load& load : loads) {
+    if (load.process != host.failed_start()) analysis->inputs.push_back(load.input);
+  }
+
+  judge_loads(*workspace, *analysis, std::move(loads), std::move(described));
+
+  // 12. Hold the packages' records against each other and against what was loaded.
+  std::vector<const Framework*> frameworks;
+  for (const Framework& framework : host.frameworks()) frameworks.push_back(&framework);
+  analysis->python = {.installation = &host,
+                      .frameworks = std::move(frameworks),
+                      .extensions = found.extensions,
+                      .for_other_python = std::move(found.for_other_python),
+                      .cpu_extensions = std::move(cpu_extensions),
+                      .conflicts = find_conflicts(host, found.extensions),
+                      .cuda_libraries = find_cuda_libraries(host, analysis->loads),
+                      .lost_files = find_lost_files(host, analysis->resolution.missing_libraries)};
+  return analysis;
+}
+
+AnalysisPointer analyse_machine(const std::shared_ptr<Workspace>& workspace) {
+  Context& context = workspace->context;
+  auto analysis = new_analysis(workspace);
+  analysis->loads.push_back(driver_only_load(context, workspace->loader));
+  analysis->resolution.missing_libraries = find_missing_libraries(context, analysis->loads);
+  analysis->machine = examine_machine(context, *analysis, {}, {});
+  return analysis;
+}
+
+}  // namespace cudalink

@@ -1,0 +1,108 @@
+// What to do about kernels that do not suit the GPUs or the demanded architectures.
+
+#include <algorithm>
+
+#include "build_archs.hpp"
+#include "cudalink/base/path.hpp"
+#include "cudalink/diagnose/driver_needs.hpp"
+#include "framework_builds.hpp"
+#include "problems.hpp"
+
+namespace cudalink {
+namespace {
+
+// What helps without another build of the file.
+Fixes fixes_for_obstacle(const Analysis& analysis, const KernelsCannotRun& problem) {
+  const std::size_t gpu = problem.gpus.front();
+  const auto newer_driver = [&] {
+    return fix_by_newer_driver(driver_for_obstacle(analysis, *problem.file, gpu));
+  };
+  switch (problem.coverage->obstacle.fit) {
+    case Fit::ptx_too_new: return {newer_driver()};
+    case Fit::needs_zstd_driver:
+      return {newer_driver(), with_flags("rebuild with nvcc's flag", {"--compress-mode=speed"})};
+    case Fit::jit_unavailable:
+      return {by_unsetting("allow JIT compilation", {"CUDA_DISABLE_PTX_JIT", "CUDA_DISABLE_JIT"})};
+    default: break;
+  }
+  if (problem.coverage->status == Coverage::Status::unknown || analysis.target().gpus[gpu].uses_sass)
+    return {};
+  return {by_unsetting("let the driver use SASS", {"CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT"})};
+}
+
+Fixes fixes_by_other_build(const Analysis& analysis, const KernelsCannotRun& problem) {
+  const KernelFile& file = *problem.file;
+  Strings labels;
+  std::set<Arch> wanted;
+  for (const std::size_t index : problem.gpus) {
+    const Gpu& gpu = analysis.target().gpus[index];
+    add_once(labels, gpu.label());
+    wanted.insert({gpu.sm});
+  }
+  const std::string gpus = join(labels, " or ");
+  if (file.traits->nvidia)
+    return {advice(fmt("install a CUDA release whose libraries support {}", gpus), Changes::package)};
+  if (problem.coverage->obstacle.fit == Fit::needs_zstd_driver) return {};
+  Fixes fixes = fixes_by_rebuilding(analysis, file, file.fatbins()[problem.coverage->sample], wanted);
+  if (file.backend_of != nullptr)
+    fixes.push_back(advice(fmt("install a {} build that supports {}", file.backend_of->framework, gpus),
+                           Changes::package));
+  return fixes;
+}
+
+// --require-ptx without a PTX in the list asks for that of the newest architecture.
+std::set<Arch> ptx_to_build(const Analysis& analysis, const Fatbin& sample) {
+  const ArchList& required = analysis.required_archs->list;
+  if (!analysis.request.require_ptx || !required.ptx.empty()) return required.ptx;
+  if (!required.sass.empty()) return {Arch{required.sass.rbegin()->sm}};
+  int newest = 0;
+  for (const DeviceImage& image : sample.images) newest = std::max(newest, image.arch.sm);
+  return {Arch{newest}};
+}
+
+Fixes fixes_by_required_archs(const Analysis& analysis, const KernelFile& file, const Fatbin& sample) {
+  const std::set<Arch>& sass = analysis.required_archs->list.sass;
+  const std::set<Arch> ptx = ptx_to_build(analysis, sample);
+  if (!analysis.request.forbid_surplus_archs) return fixes_by_rebuilding(analysis, file, sample, sass, ptx);
+  Fixes fixes = fixes_by_rebuilding(analysis, file, {}, sass, ptx);
+  fixes.back().description = "give nvcc only these";
+  return fixes;
+}
+
+}  // namespace
+
+Fixes cures(const Analysis& analysis, const Finding& finding, const KernelsCannotRun& problem) {
+  Fixes fixes = joined(fixes_for_obstacle(analysis, problem), fixes_by_other_build(analysis, problem));
+  const Framework* framework = problem.framework;
+  if (framework == nullptr) return fixes;
+  // A framework from an index is not the user's to rebuild, and an old driver is best updated.
+  const bool is_own_build =
+      framework->conda == nullptr && framework->distribution != nullptr && framework->distribution->is_direct;
+  const bool keeps_best = finding.rule() != RuleId::no_kernel_image || is_own_build;
+  fixes.resize(keeps_best ? 1 : 0);
+  return joined(fixes, fixes_by_cuda_build(analysis, *framework));
+}
+
+Fixes cures(const Analysis& analysis, const Finding& finding, const RequiredArchsMissing& problem) {
+  const KernelFile& file = *problem.verdict->file;
+  const std::vector<MissingImage>& missing = problem.verdict->missing;
+  Fixes fixes = fixes_by_required_archs(analysis, file, file.fatbins()[missing.front().fatbins.front()]);
+
+  const auto lacks_only_specific = [&](const MissingImage& image) {
+    return std::ranges::all_of(image.fatbins,
+                               [&](std::size_t index) { return is_arch_specific(file.fatbins()[index]); });
+  };
+  if (std::ranges::all_of(missing, lacks_only_specific)) {
+    Fix& fix = fixes.emplace_back(with_flags(
+        R"(if the host chooses these kernels by GPU, as "a" and "f" targets are meant for, judge with --gpu and)",
+        {"--ignore", fmt("{}:{}", rule_name(finding.rule()), base_name(file.shown))}));
+    fix.changes = Changes::nothing;
+  }
+  return fixes;
+}
+
+Fixes cures(const Analysis& analysis, const Finding& /*finding*/, const SurplusArchs& problem) {
+  return fixes_by_required_archs(analysis, *problem.verdict->file, {});
+}
+
+}  // namespace cudalink

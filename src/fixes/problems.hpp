@@ -1,0 +1,69 @@
+#pragma once
+
+// The fixes for each problem. The problem is that of the finding's lead.
+
+#include "building_blocks.hpp"
+#include "cudalink/diagnose/finding.hpp"
+
+namespace cudalink {
+
+// library_fixes.cpp
+Fixes cures(const Analysis&, const Finding&, const LibraryNotFound&);
+Fixes cures(const Analysis&, const Finding&, const BackendFileGone&);
+Fixes cures(const Analysis&, const Finding&, const LibraryUnloadable&);
+Fixes cures(const Analysis&, const Finding&, const ExecutableStackRefused&);
+Fixes cures(const Analysis&, const Finding&, const LibraryElsewhere&);
+Fixes cures(const Analysis&, const Finding&, const DelayedLibraryMissing&);
+Fixes cures(const Analysis&, const Finding&, const AmbiguousLibrary&);
+Fixes cures(const Analysis&, const Finding&, const ReleasesMixed&);
+Fixes cures(const Analysis&, const Finding&, const DamagedFile&);
+
+// symbol_fixes.cpp
+Fixes cures(const Analysis&, const Finding&, const SymbolsShadowed&);
+Fixes cures(const Analysis&, const Finding&, const VersionsNotFound&);
+Fixes cures(const Analysis&, const Finding&, const CxxAbiMismatch&);
+Fixes cures(const Analysis&, const Finding&, const DeviceLinkMissing&);
+Fixes cures(const Analysis&, const Finding&, const SymbolsNotFound&);
+
+// backend_fixes.cpp
+Fixes cures(const Analysis&, const Finding&, const BackendNotLinked&);
+Fixes cures(const Analysis&, const Finding&, const CpuOnlyLibraries&);
+Fixes cures(const Analysis&, const Finding&, const CpuBuildWins&);
+Fixes cures(const Analysis&, const Finding&, const NoKernels&);
+
+// kernel_fixes.cpp
+Fixes cures(const Analysis&, const Finding&, const KernelsCannotRun&);
+Fixes cures(const Analysis&, const Finding&, const RequiredArchsMissing&);
+Fixes cures(const Analysis&, const Finding&, const SurplusArchs&);
+
+// driver_fixes.cpp
+Fixes cures(const Analysis&, const Finding&, const DriverMissing&);
+Fixes cures(const Analysis&, const Finding&, const DriverIsStub&);
+Fixes cures(const Analysis&, const Finding&, const DriverMismatch&);
+Fixes cures(const Analysis&, const Finding&, const DriverTooOld&);
+Fixes cures(const Analysis&, const Finding&, const GpuRetired&);
+Fixes cures(const Analysis&, const Finding&, const GpusHidden&);
+Fixes cures(const Analysis&, const Finding&, const DriverSeesNoGpu&);
+Fixes cures(const Analysis&, const Finding&, const JitUnavailable&);
+Fixes cures(const Analysis&, const Finding&, const LaunchFailed&);
+Fixes cures(const Analysis&, const Finding&, const DriverDisagrees&);
+
+// package_fixes.cpp
+Fixes cures(const Analysis&, const Finding&, const CpuOnlyFramework&);
+Fixes cures(const Analysis&, const Finding&, const ExtensionWithoutKernels&);
+Fixes cures(const Analysis&, const Finding&, const FrameworkModuleLost&);
+Fixes cures(const Analysis&, const Finding&, const ReleaseHasDefect&);
+Fixes cures(const Analysis&, const Finding&, const ExtensionMismatch&);
+Fixes cures(const Analysis&, const Finding&, const ModuleForOtherPython&);
+Fixes cures(const Analysis&, const Finding&, const NoVariantForCuda&);
+Fixes cures(const Analysis&, const Finding&, const CompanionsMismatch&);
+Fixes cures(const Analysis&, const Finding&, const PackagesOverwritten&);
+Fixes cures(const Analysis&, const Finding&, const FrameworkHidden&);
+
+// What several of those files share.
+
+Fix fix_by_newer_driver(const std::optional<Version>& driver);
+// In a Python environment: the packages that should hold the libraries which a framework lacks.
+Fixes fixes_by_wheels(const Analysis& analysis, const Finding& finding, const Framework& framework);
+
+}  // namespace cudalink

@@ -1,0 +1,19 @@
+#include <algorithm>
+
+#include "cudalink/machine/probe_result.hpp"
+
+namespace cudalink {
+
+DriverError DriverError::from(const Row& row) {
+  return {row.version("code")->major_part(), row.text("name"), row.text("cause"), row.text("remedy")};
+}
+
+DriverError driver_error(const Rules& rules, int code) {
+  const auto& errors = rules.all<DriverError>();
+  const auto found = std::ranges::find(errors, code, &DriverError::code);
+  if (found != errors.end()) return *found;
+  return {code, "", "the driver reports an error that cudalink does not know",
+          "look the number up under CUresult in cuda.h"};
+}
+
+}  // namespace cudalink

@@ -1,0 +1,10 @@
+#include "problems.hpp"
+
+namespace cudalink {
+
+Words words_for(const Analysis& analysis, const Finding& finding) {
+  return std::visit([&](const auto& problem) { return words(analysis, finding, problem); },
+                    finding.lead().problem);
+}
+
+}  // namespace cudalink

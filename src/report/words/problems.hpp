@@ -1,0 +1,65 @@
+#pragma once
+
+// The message and evidence for each problem. The problem is that of the finding's lead.
+
+#include "cudalink/report/words.hpp"
+
+namespace cudalink {
+
+// library_words.cpp
+Words words(const Analysis&, const Finding&, const LibraryNotFound&);
+Words words(const Analysis&, const Finding&, const BackendFileGone&);
+Words words(const Analysis&, const Finding&, const LibraryUnloadable&);
+Words words(const Analysis&, const Finding&, const ExecutableStackRefused&);
+Words words(const Analysis&, const Finding&, const LibraryElsewhere&);
+Words words(const Analysis&, const Finding&, const DelayedLibraryMissing&);
+Words words(const Analysis&, const Finding&, const AmbiguousLibrary&);
+Words words(const Analysis&, const Finding&, const ReleasesMixed&);
+Words words(const Analysis&, const Finding&, const DamagedFile&);
+
+// symbol_words.cpp
+Words words(const Analysis&, const Finding&, const SymbolsShadowed&);
+Words words(const Analysis&, const Finding&, const VersionsNotFound&);
+Words words(const Analysis&, const Finding&, const CxxAbiMismatch&);
+Words words(const Analysis&, const Finding&, const DeviceLinkMissing&);
+Words words(const Analysis&, const Finding&, const SymbolsNotFound&);
+
+// backend_words.cpp
+Words words(const Analysis&, const Finding&, const BackendNotLinked&);
+Words words(const Analysis&, const Finding&, const CpuOnlyLibraries&);
+Words words(const Analysis&, const Finding&, const CpuBuildWins&);
+Words words(const Analysis&, const Finding&, const NoKernels&);
+
+// kernel_words.cpp
+Words words(const Analysis&, const Finding&, const KernelsCannotRun&);
+Words words(const Analysis&, const Finding&, const RequiredArchsMissing&);
+Words words(const Analysis&, const Finding&, const SurplusArchs&);
+
+// driver_words.cpp
+Words words(const Analysis&, const Finding&, const DriverMissing&);
+Words words(const Analysis&, const Finding&, const DriverIsStub&);
+Words words(const Analysis&, const Finding&, const DriverMismatch&);
+Words words(const Analysis&, const Finding&, const DriverTooOld&);
+Words words(const Analysis&, const Finding&, const GpuRetired&);
+Words words(const Analysis&, const Finding&, const GpusHidden&);
+Words words(const Analysis&, const Finding&, const DriverSeesNoGpu&);
+Words words(const Analysis&, const Finding&, const JitUnavailable&);
+Words words(const Analysis&, const Finding&, const LaunchFailed&);
+Words words(const Analysis&, const Finding&, const DriverDisagrees&);
+
+// package_words.cpp
+Words words(const Analysis&, const Finding&, const CpuOnlyFramework&);
+Words words(const Analysis&, const Finding&, const ExtensionWithoutKernels&);
+Words words(const Analysis&, const Finding&, const FrameworkModuleLost&);
+Words words(const Analysis&, const Finding&, const ReleaseHasDefect&);
+Words words(const Analysis&, const Finding&, const ExtensionMismatch&);
+Words words(const Analysis&, const Finding&, const ModuleForOtherPython&);
+Words words(const Analysis&, const Finding&, const NoVariantForCuda&);
+Words words(const Analysis&, const Finding&, const CompanionsMismatch&);
+Words words(const Analysis&, const Finding&, const PackagesOverwritten&);
+Words words(const Analysis&, const Finding&, const FrameworkHidden&);
+
+// Names the extensions that another build of the framework would leave behind.
+void add_extensions_to_rebuild(const Analysis& analysis, const Framework& framework, Words& words);
+
+}  // namespace cudalink

@@ -1,0 +1,87 @@
+// What a run left out, and how it ended.
+
+#include "cudalink/base/path.hpp"
+#include "cudalink/report/words.hpp"
+
+namespace cudalink {
+
+std::string describe(const Skipped& skipped, const Request& request) {
+  using enum Skipped::Reason;
+  const auto& [check, reason, owner, subjects, details] = skipped;
+  const auto link_input = [&](const std::string& why) {
+    return fmt("link check of {} skipped for {}, as {}", skipped.owner, skipped.subjects.front(), why);
+  };
+  switch (reason) {
+    case no_gpu_named: return "kernel check skipped: there is no GPU to judge for; name some with --gpu";
+    case this_machine_left_out:
+      return "kernel check skipped: with a build to check, --no-launch also leaves this machine's GPU out; "
+             "name some with --gpu";
+    case driver_assumed:
+      return fmt("driver check skipped{}: assuming one that is new enough; name it with --driver",
+                 subjects.empty() ? "" : " for " + join(subjects, ", "));
+    case symbols_left_to_host:
+      return fmt("symbols left to the program that loads them, unchecked: some of {}",
+                 join_first(subjects, 3));
+    case optional_parts:
+      return fmt("optional parts of {} unchecked, since this machine lacks their libraries: {}",
+                 base_name(owner), join_first(subjects, 4));
+    case wheel_requirements:
+      return fmt("requirements of {} unchecked: {}, taken to bring {}; {}", base_name(owner),
+                 join(subjects, ", "), join_first(details, 6),
+                 request.python.empty() ? "check against an environment with --python ENV"
+                                        : "not installed in " + request.python);
+    case nested_archives:
+      return fmt("archives within archives unchecked: {}; unpack the outer one to scan them",
+                 join_first(subjects, 3));
+    case outside_root: return "not in the root, so read from this machine: " + join_first(subjects, 3);
+    case no_compiled_module: return fmt("{} not checked: no compiled module of it is in use", owner);
+    case preload_assumed: return fmt("assuming that a program which uses {} {}", owner, details.front());
+    case framework_broken:
+      return fmt("{} not checked: {} has to be put right first", join_first(subjects, 6), owner);
+    case too_many_files: return "some packages not checked: the folders of sys.path hold too many files";
+    case no_interpreter:
+      return "interpreter check skipped: it is absent or no program, so assuming a usual one";
+    case no_link_record:
+      return "link check skipped: no link record is known to be that of " +
+             (subjects.empty() ? "a scanned file" : join_first(subjects, 3));
+    case link_input_unreadable: return link_input("it cannot be read: " + details.front());
+    case link_input_not_found: return link_input("its file is not found");
+    case link_members_unknown: return link_input("the files do not show which of its members were linked");
+    case link_dependency_hidden: return link_input(details.front() + " is not found and may need it");
+    case nvidia_libraries: return "architecture check skipped for NVIDIA's own " + join_first(subjects, 3);
+    case no_kernel_scanned: return "architecture check skipped: no scanned file holds a kernel";
+    case options_from_file: return "options read from " + owner;
+    case baseline_lacks_subjects: break;
+  }
+  return fmt(
+      "the baseline {} names only some files of each finding, so the others can only be guessed to be old or "
+      "new; save it again",
+      owner);
+}
+
+std::string_view check_name(Skipped::Check check) {
+  constexpr std::string_view names[] = {"kernels",  "driver",      "symbols", "libraries",     "files",
+                                        "packages", "interpreter", "link",    "architectures", "options"};
+  return names[static_cast<int>(check)];
+}
+
+Strings unchecked_lines(const Diagnosis& diagnosis) {
+  Strings lines;
+  for (const Skipped& skipped : diagnosis.skipped)
+    lines.push_back(describe(skipped, diagnosis.analysis.request));
+  return lines;
+}
+
+std::string summary_of(const Diagnosis& diagnosis) {
+  const Analysis& analysis = diagnosis.analysis;
+  std::string text = fmt("{}, {}", count_of(diagnosis.count(Severity::error), "error"),
+                         count_of(diagnosis.count(Severity::warning), "warning"));
+  if (diagnosis.ignored > 0) text += fmt(", {} ignored", diagnosis.ignored);
+  if (!analysis.inputs.empty()) text += " in " + count_of(analysis.file_count(), "file");
+  if (diagnosis.in_baseline > 0) text += fmt("; {} in the baseline", diagnosis.in_baseline);
+  if (!analysis.unexamined.inputs.empty())
+    text += fmt("; {} could not be inspected", count_of(analysis.unexamined.inputs.size(), "path"));
+  return text;
+}
+
+}  // namespace cudalink

@@ -1,0 +1,99 @@
+// What `explain` says of each cause. An error's own words stand in for those of its likeliest cause.
+
+#include "suspect_words.hpp"
+
+namespace cudalink {
+namespace {
+
+using Verdict = Suspect::Verdict;
+
+std::vector<const KnownError*> errors_led_by(const Suspect& suspect) {
+  std::vector<const KnownError*> errors;
+  for (const Sighting& sighting : suspect.sightings) {
+    if (sighting.error->causes.front() == suspect.cause->rule) errors.push_back(sighting.error);
+  }
+  return errors;
+}
+
+std::string message_from_tables(const Suspect& suspect) {
+  Strings reasons;
+  for (const KnownError* error : errors_led_by(suspect)) {
+    if (!error->why.empty()) add_once(reasons, error->why);
+  }
+  return reasons.empty() ? suspect.cause->summary : join(reasons, " ");
+}
+
+std::string describe(const ScanLimit& limit) {
+  using enum ScanLimit::Kind;
+  switch (limit.kind) {
+    case no_framework: return "nothing that was scanned loads a framework that cudalink knows";
+    case framework_broken: return "a framework cannot be imported, so its extensions were not checked";
+    case no_environment: return "give --scan the Python environment";
+    case no_kernels: return "nothing that was scanned holds or loads a kernel";
+    case no_gpu: return "there is no GPU to judge for; name one with --gpu";
+    case no_driver: return "the driver's version is not known; name it with --driver";
+    case driver_not_asked: return "this machine's driver was not asked";
+    case no_launch: return "no test kernel ran on this machine";
+    case needs_required_archs: return "`cudalink scan --require-archs` checks it";
+    case not_in_files: return "built files do not show it";
+    case releases_unknown: return "no table says which releases have it";
+    case framework_absent: return "this environment has no " + limit.name;
+    case name_unused: return "nothing that was scanned asks for " + demangle(limit.name);
+    case incomplete: break;
+  }
+  return "the scan is incomplete";
+}
+
+std::string describe(const NameUse& use) {
+  if (use.kind == NameUse::Kind::found_at) return fmt("{} is found at {}", use.name, use.file);
+  if (use.kind == NameUse::Kind::asked_for_by) return fmt("{} asks for {}", use.file, use.name);
+  return fmt("{} uses {}", use.file, demangle(use.name));
+}
+
+std::string why_ruled_out(const Suspect& suspect) {
+  if (suspect.cause->has(Need::release)) return "the installed release does not have this defect";
+  if (suspect.uses.empty()) return "the scan found no sign of it";
+  Strings uses;
+  for (const NameUse& use : suspect.uses) uses.push_back(describe(use));
+  return join_first(uses, 2) + ", and the scan found no sign of this cause";
+}
+
+}  // namespace
+
+Words words_for(const Explanation& explanation, const Suspect& suspect) {
+  const auto words_of = [&](const Finding* finding) {
+    return words_for(explanation.scan->analysis, *finding);
+  };
+  Words words{message_from_tables(suspect)};
+  switch (suspect.verdict) {
+    case Verdict::unweighed: break;
+    case Verdict::confirmed:
+      words = words_of(suspect.findings.front());
+      for (const Finding* other : std::span(suspect.findings).subspan(1))
+        words.add("also", words_of(other).message);
+      break;
+    case Verdict::superseded:
+      return {suspect.cause->summary,
+              {{"see", fmt("{}, the more exact cause", rule_name(suspect.findings.front()->rule()))}}};
+    case Verdict::hinted: words.add("cannot tell", words_of(suspect.findings.front()).message); break;
+    case Verdict::open:
+      for (const ScanLimit& limit : suspect.limits) words.add("cannot tell", describe(limit));
+      break;
+    case Verdict::ruled_out: return {suspect.cause->summary, {{"because", why_ruled_out(suspect)}}};
+  }
+  return words;
+}
+
+std::vector<FixText> fix_texts_for(const Explanation& explanation, const Suspect& suspect) {
+  if (suspect.verdict == Verdict::confirmed)
+    return fix_texts_for(explanation.scan->analysis, *suspect.findings.front());
+  if (suspect.verdict == Verdict::superseded || suspect.verdict == Verdict::ruled_out) return {};
+  Strings fixes;
+  for (const KnownError* error : errors_led_by(suspect)) {
+    for (const std::string& fix : error->fixes.empty() ? suspect.cause->fixes : error->fixes)
+      add_once(fixes, fix);
+  }
+  return fix_texts_from(fixes.empty() ? suspect.cause->fixes : fixes);
+}
+
+}  // namespace cudalink
