@@ -54,6 +54,19 @@ set(standard_headers <algorithm> <chrono> <format> <functional> <map> <memory> <
                      <unordered_map> <variant> <vector>)
 target_precompile_headers(cudalink_core PRIVATE ${standard_headers})
 
+# A folder's files use the same templates, which cost more to instantiate than the files' own code does. So each
+# folder is compiled as one unit, and private names must differ within it. Not so formats, whose libraries'
+# headers clash with each other.
+set_target_properties(cudalink_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/src ${source})
+  cmake_path(GET name PARENT_PATH folder)
+  string(MAKE_C_IDENTIFIER ${folder} group)
+  if(NOT folder STREQUAL "formats")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endif()
+endforeach()
+
 add_executable(cudalink src/main.cpp)
 target_link_libraries(cudalink PRIVATE cudalink_core)
 

@@ -33,12 +33,20 @@ class Source:
     precompiled: list[str] = field(default_factory=list)
 
 
+def files_of_unit(unit: Path) -> list[Path]:
+    """The build compiles a folder as one unit. Here each file stands alone, which shows a missing include."""
+    if unit.parent.name != "Unity":
+        return [unit]
+    return [Path(name) for name in re.findall(r'#include "(.*)"', unit.read_text())]
+
+
 def read_flags(build: Path, clang_flags: list[str]) -> dict[Path, list[str]]:
     """The build's flags for each file, less the optimiser and GCC's precompiled header."""
     unwanted = re.compile(r" -O[0-9]\b| -Winvalid-pch -include (\"[^\"]+\"|\S+)| -o \S+ -c .*")
     return {
-        Path(entry["file"]): [*shlex.split(unwanted.sub("", entry["command"]))[1:], *clang_flags]
+        file: [*shlex.split(unwanted.sub("", entry["command"]))[1:], *clang_flags]
         for entry in json.loads((build / "compile_commands.json").read_text())
+        for file in files_of_unit(Path(entry["file"]))
     }
 
 

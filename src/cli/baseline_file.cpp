@@ -7,7 +7,7 @@
 namespace cudalink {
 namespace {
 
-using Json = nlohmann::json;
+using SavedJson = nlohmann::json;
 
 constexpr std::uint64_t largest_baseline = std::uint64_t{256} << 20;
 constexpr int newest_schema = 1;
@@ -20,11 +20,11 @@ Severity severity_named(const std::string& name) {
   throw Error::usage(fmt("\"{}\" is not a severity", name));
 }
 
-std::string text_at(const Json& object, const char* key) {
+std::string text_at(const SavedJson& object, const char* key) {
   return object.contains(key) && !object[key].is_null() ? object[key].get<std::string>() : "";
 }
 
-Baseline::Entry entry_from(const Json& finding, const Json& subject) {
+Baseline::Entry entry_from(const SavedJson& finding, const SavedJson& subject) {
   return {.rule = finding.at("rule"),
           .severity = severity_named(subject.at("severity")),
           .subject = {.file = subject.at("file"),
@@ -36,7 +36,7 @@ Baseline::Entry entry_from(const Json& finding, const Json& subject) {
 
 // A report without subjects has the names of libraries, files and GPUs only in its sentences. That format is
 // frozen, so these are the only sentences that cudalink reads back.
-Baseline::Summary summary_from(const Json& finding) {
+Baseline::Summary summary_from(const SavedJson& finding) {
   Baseline::Summary summary{.rule = finding.at("rule"),
                             .severity = severity_named(finding.at("severity")),
                             .files = finding.value("files", Strings())};
@@ -54,7 +54,7 @@ Baseline::Summary summary_from(const Json& finding) {
   return summary;
 }
 
-void read_report(const Json& report, Baseline& baseline) {
+void read_report(const SavedJson& report, Baseline& baseline) {
   if (report.contains("runs"))
     throw Error::usage(fmt("it is a SARIF log, not a JSON report; {}", how_to_save));
   if (!report.contains("schema_version") || !report.contains("findings"))
@@ -64,16 +64,17 @@ void read_report(const Json& report, Baseline& baseline) {
 
   baseline.working_folder = text_at(report, "working_folder");
   if (report.contains("summary")) baseline.file_count = report["summary"].value("files", std::size_t{0});
-  for (const Json& finding : report["findings"].get_ref<const Json::array_t&>()) {
+  for (const SavedJson& finding : report["findings"].get_ref<const SavedJson::array_t&>()) {
     if (!finding.contains("subjects")) {
       baseline.summaries.push_back(summary_from(finding));
       continue;
     }
-    for (const Json& subject : finding["subjects"]) baseline.entries.push_back(entry_from(finding, subject));
+    for (const SavedJson& subject : finding["subjects"])
+      baseline.entries.push_back(entry_from(finding, subject));
   }
 }
 
-Json parse_file(const std::string& path) {
+SavedJson parse_file(const std::string& path) {
   const SourcePointer source = open_file(path);
   if (source->size() > largest_baseline)
     throw Error::usage(fmt("it is over the limit of {} MiB for a baseline", largest_baseline >> 20));
@@ -83,7 +84,7 @@ Json parse_file(const std::string& path) {
     throw Error::usage(fmt("it is empty; {}, in a run that does not use it", how_to_save));
   if (text.contains('\0'))
     throw Error::usage("it is not text in UTF-8; if it is in UTF-16, save it as UTF-8");
-  return Json::parse(text);
+  return SavedJson::parse(text);
 }
 
 }  // namespace
@@ -95,7 +96,7 @@ Baseline read_baseline(const std::string& path) {
     read_report(parse_file(path), baseline);
   } catch (const Error& error) {
     throw Error::of_option("--baseline", fmt(" {}: {}", path, error.what()));
-  } catch (const Json::exception& error) {
+  } catch (const SavedJson::exception& error) {
     throw Error::of_option("--baseline", fmt(" {}: it is not a JSON report of cudalink ({}); {}", path,
                                              error.what(), how_to_save));
   }

@@ -13,8 +13,6 @@ namespace {
 
 using Indexes = std::vector<std::size_t>;
 
-constexpr std::size_t most_fatbins_named = 32;
-
 // With -rdc the linked fatbin has SASS alone. For another GPU, the driver links the relocatable ones again.
 void allow_relinking(const KernelFile& file, const Gpu& gpu, std::vector<FatbinFit>& fits) {
   const DeviceCode& code = *file.code;

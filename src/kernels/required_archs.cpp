@@ -12,8 +12,6 @@ namespace {
 
 using Kind = DeviceImage::Kind;
 
-constexpr std::size_t most_fatbins_named = 32;
-
 // Code for "90a" or "100f" is code for that GPU too, but plain code lacks what a suffix asks for.
 bool serves(Arch built, Arch wanted) {
   return built == wanted || (built.sm == wanted.sm && wanted.suffix == Arch::Suffix::none);

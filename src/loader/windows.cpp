@@ -13,7 +13,7 @@ namespace cudalink {
 namespace {
 
 // Forwarders can form a ring.
-constexpr int most_forwards = 32;
+constexpr int most_forwarders = 32;
 
 bool is_python_module(const std::string& path) { return lower_case(path).ends_with(".pyd"); }
 
@@ -228,7 +228,7 @@ class WindowsProcess final : public ForeignProcess {
   }
 
   void bind(std::size_t user, const Import* import, std::size_t provider) {
-    for (int forwards = 0; forwards < most_forwards; ++forwards) {
+    for (int forwards = 0; forwards < most_forwarders; ++forwards) {
       if (!record_.libraries[provider].is_loaded()) return;
       const SymbolTable& symbols = symbols_of(provider);
       if (record_.libraries[provider].binary->contents().symbol_problem()) return;

@@ -11,7 +11,6 @@
 namespace cudalink {
 namespace {
 
-using Kind = Role::Kind;
 using Evidence = Role::Evidence;
 
 bool is_listed_as_optional(const Load& load) {
@@ -57,17 +56,17 @@ Evidence why_optional(const Context& context, const Load& load) {
 
 // What the file alone shows.
 Role own_role(const Context& context, const Load& load, Question question) {
-  if (!load.process) return {Kind::data, Evidence::for_another_system, true};
+  if (!load.process) return {Role::Kind::data, Evidence::for_another_system, true};
   if (const Load* retry = load.failed_retry.get()) {
     // Stricter than in an environment: a wheel's builder wants to hear of a library that no module needs.
     const Evidence evidence = why_optional(context, *retry);
     if (evidence == Evidence::listed_as_optional || (evidence != Evidence::none && !retry->alone))
-      return {Kind::optional, evidence, true};
+      return {Role::Kind::optional, evidence, true};
   }
   if (const Evidence evidence = why_optional(context, load); evidence != Evidence::none)
-    return {Kind::optional, evidence, question == Question::environment && load.extension != nullptr};
+    return {Role::Kind::optional, evidence, question == Question::environment && load.extension != nullptr};
   if (traits_of(context.rules, load.input.path).alternatives)
-    return {Kind::variant, Evidence::listed_as_variant};
+    return {Role::Kind::variant, Evidence::listed_as_variant};
   return {};
 }
 
@@ -81,7 +80,7 @@ void set_aside_numbered_variants(Loads& loads) {
   for (Load& load : loads) {
     if (load.extension == nullptr || load.role.is_set_aside || load.opening().succeeded()) continue;
     if (working.contains(variant_set_of(load.input.path)))
-      load.role = {Kind::variant, Evidence::sibling_loads, true};
+      load.role = {Role::Kind::variant, Evidence::sibling_loads, true};
   }
 }
 
@@ -102,7 +101,7 @@ void set_aside_bundled_libraries(const FileSystem& files, Loads& loads) {
   for (Load& load : loads) {
     if (is_judged_in_archive(load) && loaded_whole.contains(load.input.binary) && !load.input.was_named() &&
         !load.opening().found_all)
-      load.role = {Kind::essential, Evidence::loaded_by_sibling, true};
+      load.role = {Role::Kind::essential, Evidence::loaded_by_sibling, true};
   }
 }
 
@@ -121,7 +120,7 @@ void excuse_listed_variants(Context& context, Loads& loads) {
   }
   for (const auto& [set, load] : variants) {
     if (working.contains(set) && !load->opening().found_all)
-      load->role = {Kind::variant, Evidence::sibling_loads};
+      load->role = {Role::Kind::variant, Evidence::sibling_loads};
   }
 }
 
@@ -187,9 +186,10 @@ Loads with_roles(Context& context, Loads loads, Question question) {
 }
 
 Role::Kind role_of_kernels(const Rules& rules, const std::string& path, bool was_scanned) {
-  if (traits_of(rules, path).alternatives) return Kind::variant;
+  if (traits_of(rules, path).alternatives) return Role::Kind::variant;
   // A program need never call the kernels of a library that it loads, unless that is its framework's backend.
-  return was_scanned || framework_of_backend(rules, path) != nullptr ? Kind::essential : Kind::optional;
+  return was_scanned || framework_of_backend(rules, path) != nullptr ? Role::Kind::essential
+                                                                     : Role::Kind::optional;
 }
 
 Excuse excuse_for(const Context& context, const Loads& loads, const Load& load, const Stage& stage,
@@ -198,7 +198,7 @@ Excuse excuse_for(const Context& context, const Loads& loads, const Load& load, 
     if (is_imported_by_host(context, load, library)) return Excuse::imported_by_host;
     if (is_found_by_program(context, loads, load, stage, library.name)) return Excuse::found_by_program;
   }
-  return load.role.kind == Kind::optional ? Excuse::optional_file : Excuse::none;
+  return load.role.kind == Role::Kind::optional ? Excuse::optional_file : Excuse::none;
 }
 
 }  // namespace cudalink

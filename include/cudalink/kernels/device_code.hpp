@@ -9,6 +9,9 @@
 
 namespace cudalink {
 
+// A finding names a few kernels, and each fatbin that it takes them from has to be unpacked.
+inline constexpr std::size_t most_fatbins_named = 32;
+
 // The fatbins of one file. Headers are read at once; an image is unpacked only when a question needs it.
 class DeviceCode {
  public:

@@ -11,8 +11,6 @@
 namespace cudalink {
 namespace {
 
-using Kind = UnresolvedSymbols::Kind;
-
 constexpr RuleId rule = RuleId::framework_version_mismatch;
 
 class ExtensionJudge {
@@ -70,8 +68,8 @@ class ExtensionJudge {
   bool is_frameworks_fault(const UnresolvedSymbols& unresolved) const {
     const Load& load = *unresolved.load;
     if (load.extension != &extension_ || unresolved.stage.step != load.own_step) return false;
-    if (unresolved.kind == Kind::shadowed || unresolved.kind == Kind::device_link ||
-        unresolved.is_defined_by_framework)
+    if (unresolved.kind == UnresolvedSymbols::Kind::shadowed ||
+        unresolved.kind == UnresolvedSymbols::Kind::device_link || unresolved.is_defined_by_framework)
       return false;
     if (!unresolved.symbols.empty() && pytorch::is_of_stable_abi(unresolved.symbols.front()->name))
       return true;
@@ -96,7 +94,8 @@ class ExtensionJudge {
       if (!is_frameworks_fault(unresolved)) continue;
       auto& [found, error] = failure_of(unresolved.load->input.shown);
       stand_in_for(unresolved, found, error);
-      if (unresolved.kind == Kind::cxx_abi) problem_.has_old_abi = unresolved.provider_has_cxx11_abi();
+      if (unresolved.kind == UnresolvedSymbols::Kind::cxx_abi)
+        problem_.has_old_abi = unresolved.provider_has_cxx11_abi();
     }
   }
 

@@ -9,8 +9,6 @@
 namespace cudalink {
 namespace {
 
-using Origin = ModuleFolder::Origin;
-
 // Until one of them is upgraded or removed, it works if the right files are on top.
 bool right_one_won(const Conflict& conflict) {
   return conflict.winner != nullptr && conflict.winner == conflict.wanted &&
@@ -78,19 +76,21 @@ void add_overwritten(const Analysis& analysis, const Conflict& conflict, Cases& 
 }
 
 void add_if_hidden(const Framework& framework, Cases& cases) {
-  const Origin origin = framework.copies.front().origin;
-  const auto own = std::ranges::find(framework.copies, Origin::site, &PackageCopy::origin);
+  const ModuleFolder::Origin origin = framework.copies.front().origin;
+  const auto own = std::ranges::find(framework.copies, ModuleFolder::Origin::site, &PackageCopy::origin);
   // A system Python is meant to give way to the user's packages.
   const bool is_system = framework.installation->environment.kind == PythonEnvironment::Kind::system;
-  const bool is_from_outside = origin == Origin::variable || (origin == Origin::user_site && !is_system);
+  const bool is_from_outside =
+      origin == ModuleFolder::Origin::variable || (origin == ModuleFolder::Origin::user_site && !is_system);
   if (own == framework.copies.end() || !is_from_outside) return;
 
   const bool loses_cuda = framework.build == Framework::Build::cpu && framework.hides_cuda_build;
-  Case found{.rule = RuleId::package_conflict,
-             .severity = loses_cuda ? Severity::error : Severity::warning,
-             .subject = {.file = framework.folder(), .package = framework.package_name()},
-             .cause = {"hidden", framework.folder()},
-             .problem = FrameworkHidden{&framework, &*own, origin == Origin::user_site, loses_cuda}};
+  Case found{
+      .rule = RuleId::package_conflict,
+      .severity = loses_cuda ? Severity::error : Severity::warning,
+      .subject = {.file = framework.folder(), .package = framework.package_name()},
+      .cause = {"hidden", framework.folder()},
+      .problem = FrameworkHidden{&framework, &*own, origin == ModuleFolder::Origin::user_site, loses_cuda}};
   if (loses_cuda) found.supersedes.push_back({RuleId::cpu_only_build, framework.folder()});
   cases.push_back(std::move(found));
 }
