@@ -1,3 +1,5 @@
+// Reads a saved report back, as this release writes it and as the first one did.
+
 #include "baseline_file.hpp"
 
 #include <nlohmann/json.hpp>

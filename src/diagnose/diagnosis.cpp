@@ -1,3 +1,5 @@
+// Runs every check over an analysis, and gathers what the report has to say.
+
 #include "cudalink/diagnose/diagnosis.hpp"
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// Services and scripts follow a finding from run to run by its id, so the id may depend only on its cause.
+
 #include "finding_id.hpp"
 
 #include "cudalink/base/path.hpp"

@@ -1,3 +1,5 @@
+// Reads --ignore and --fail-on.
+
 #include "cudalink/diagnose/policy.hpp"
 
 #include <algorithm>

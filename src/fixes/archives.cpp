@@ -1,3 +1,5 @@
+// A wheel is scanned as if it were a folder, so its fixes come out with paths that no command could open.
+
 #include "archives.hpp"
 
 #include <algorithm>

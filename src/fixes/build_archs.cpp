@@ -1,3 +1,5 @@
+// The architecture lists for a rebuild, as a framework, CMake and nvcc each spell them.
+
 #include "build_archs.hpp"
 
 #include "cudalink/base/path.hpp"

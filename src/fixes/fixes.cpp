@@ -1,3 +1,5 @@
+// Picks the fixes by the type of a finding's problem.
+
 #include "cudalink/fixes/fixes.hpp"
 
 #include "archives.hpp"

@@ -1,3 +1,5 @@
+// A fix has to use the tool that owns the environment: pip, uv, conda, mamba or pixi.
+
 #include "installer.hpp"
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// Fixes for glibc's and musl's loaders: a variable for one shell, or patchelf for good.
+
 #include "cudalink/base/path.hpp"
 #include "platform.hpp"
 #include "search_path.hpp"

@@ -1,3 +1,5 @@
+// Fixes for dyld: install_name_tool for good, or a variable for one shell.
+
 #include "cudalink/base/path.hpp"
 #include "platform.hpp"
 #include "search_path.hpp"

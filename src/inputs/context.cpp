@@ -1,3 +1,5 @@
+// Sets up the machine that is judged: this one, or the one whose files --root names.
+
 #include "cudalink/inputs/context.hpp"
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// Healthy packages hold kernels that a given GPU cannot run. This tells those from the ones that it needs.
+
 #include "coverage_excuses.hpp"
 
 #include <algorithm>

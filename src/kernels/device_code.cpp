@@ -1,3 +1,5 @@
+// Unpacking an image is slow, so a file's fatbins are read by their headers and unpacked only on demand.
+
 #include "cudalink/kernels/device_code.hpp"
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// Counts a file's images by kind and architecture, for `archs`.
+
 #include "cudalink/kernels/inventory.hpp"
 
 #include <algorithm>

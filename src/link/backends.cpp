@@ -1,3 +1,6 @@
+// A framework keeps its CUDA code in a backend library that registers itself when it is loaded. For each
+// framework in a process, this finds whether the backend is loaded, only installed, gone, or was never built.
+
 #include "cudalink/link/backends.hpp"
 
 #include <algorithm>

@@ -75,7 +75,7 @@ Builds::Builds(Context& context, std::vector<FileProblem>& problems) : context_(
 
   // The last link of a file counts, unless only an earlier one can be read whole.
   std::ranges::stable_sort(records_, {}, [](const LinkRecord& record) {
-    return std::pair(record.gap.empty(), !record.is_partial);
+    return std::pair(record.read_error.empty(), !record.is_partial);
   });
   for (const LinkRecord& record : records_) {
     if (record.output.empty()) continue;

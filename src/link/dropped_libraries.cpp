@@ -105,8 +105,8 @@ class DropSearch {
     for (const Skipped& doubt : verdict.undecided) {
       if (!std::ranges::contains(unexamined_.skipped, doubt)) unexamined_.skipped.push_back(doubt);
     }
-    if (!record.gap.empty() && verdict.drops.empty() && reported_.insert(&record).second)
-      unexamined_.inputs.push_back({record.place(), Error::unreadable(record.gap)});
+    if (!record.read_error.empty() && verdict.drops.empty() && reported_.insert(&record).second)
+      unexamined_.inputs.push_back({record.place(), Error::unreadable(record.read_error)});
     // A backend that is linked statically needs no shared file. What its archive lost is a drop of its own.
     for (Backend& backend : backends_) {
       const auto is_archive = [&](const std::string& file) {
@@ -119,7 +119,7 @@ class DropSearch {
       take_build_from(record, drop);
       drops_.push_back(std::move(drop));
     }
-    return verdict.undecided.empty() && record.gap.empty() && !record.is_partial;
+    return verdict.undecided.empty() && record.read_error.empty() && !record.is_partial;
   }
 
   void add_unloaded_backend(const Backend& backend, const LinkRecord* record, bool shows_all) {

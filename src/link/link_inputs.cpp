@@ -1,3 +1,5 @@
+// A link line names libraries as -lx or by paths that may have moved since. This finds the files again.
+
 #include "link_inputs.hpp"
 
 #include <algorithm>

@@ -180,7 +180,7 @@ bool LinkLine::add_flag_with_value(std::string_view flag, const Word& value, con
 
 void LinkLine::add_file(const std::string& path, std::size_t line, const std::string& file, bool whole) {
   if (!is_object_name(path) && !is_source_name(path) && is_unexpanded(path)) {
-    record_.gap = unexpanded_message(path);
+    record_.read_error = unexpanded_message(path);
     return;
   }
   if (is_library_name(path)) {
@@ -196,7 +196,7 @@ void LinkLine::add_file(const std::string& path, std::size_t line, const std::st
 }
 
 void LinkLine::add_searched(const std::string& name, std::size_t line, const std::string& file) {
-  if (is_unexpanded(name)) record_.gap = unexpanded_message("-l" + name);
+  if (is_unexpanded(name)) record_.read_error = unexpanded_message("-l" + name);
   Strings names = {fmt("lib{}.a", name)};
   if (name.starts_with(':')) {
     names = {name.substr(1)};
@@ -224,7 +224,7 @@ void LinkLine::add_response_file(const std::string& path) {
     const std::string text = read_record_text(found);
     add_arguments(split_words({text, 1}), found);
   } catch (const Error& error) {
-    record_.gap = fmt("its response file {} cannot be read: {}", path, error.what());
+    record_.read_error = fmt("its response file {} cannot be read: {}", path, error.what());
   }
 }
 

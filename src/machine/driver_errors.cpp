@@ -1,3 +1,5 @@
+// What the driver's error codes mean, from rules/driver_errors.json.
+
 #include <algorithm>
 
 #include "cudalink/machine/probe_result.hpp"

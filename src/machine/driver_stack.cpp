@@ -1,3 +1,5 @@
+// The driver is a library, a kernel module and device nodes. This reads what the files show of each.
+
 #include "cudalink/machine/driver_stack.hpp"
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// Holds the predictions to the real driver: it loads a sample of the scanned files' fatbins, and runs none.
+
 #include <algorithm>
 #include <set>
 

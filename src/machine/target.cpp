@@ -1,3 +1,6 @@
+// The GPUs and driver to judge for come from the options, from the files of a root, or from the driver
+// itself.
+
 #include "cudalink/machine/target.hpp"
 
 #include "cudalink/inputs/context.hpp"

@@ -1,3 +1,5 @@
+// Opens what a framework's import would, as its row in python_frameworks.json describes it.
+
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"

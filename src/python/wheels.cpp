@@ -1,3 +1,5 @@
+// A wheel is judged against an environment without being installed in it.
+
 #include "import_steps.hpp"
 
 #include "cudalink/base/path.hpp"

@@ -1,3 +1,5 @@
+// The one place where the steps of a fix are quoted.
+
 #include "cudalink/report/command_text.hpp"
 
 namespace cudalink {

@@ -1,3 +1,5 @@
+// The dependency graph of `tree`, for Graphviz.
+
 #include "cudalink/base/path.hpp"
 #include "cudalink/report/text.hpp"
 #include "tree_view.hpp"

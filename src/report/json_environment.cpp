@@ -1,3 +1,5 @@
+// A Python environment and its frameworks, in `doctor`'s JSON.
+
 #include "cudalink/report/json_environment.hpp"
 
 #include <nlohmann/json.hpp>

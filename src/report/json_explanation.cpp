@@ -1,3 +1,5 @@
+// `explain`'s JSON.
+
 #include <nlohmann/json.hpp>
 
 #include "cudalink/report/explanation.hpp"

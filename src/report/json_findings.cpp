@@ -1,3 +1,5 @@
+// Findings and their fixes, as all JSON outputs hold them.
+
 #include <set>
 
 #include <nlohmann/json.hpp>

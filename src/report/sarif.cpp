@@ -1,3 +1,5 @@
+// Code-scanning services read SARIF. They drop a result without a place, and follow one by its fingerprint.
+
 #include "cudalink/report/sarif.hpp"
 
 #include <nlohmann/json.hpp>

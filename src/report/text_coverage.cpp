@@ -1,3 +1,5 @@
+// The table of files by GPUs.
+
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"

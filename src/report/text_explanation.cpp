@@ -1,3 +1,5 @@
+// `explain`'s text.
+
 #include <algorithm>
 
 #include "cudalink/report/explanation.hpp"

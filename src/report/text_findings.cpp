@@ -1,3 +1,5 @@
+// Findings as text, and the whole text report of `scan`, `doctor` and `probe`.
+
 #include <utility>
 
 #include "cudalink/base/path.hpp"

@@ -1,3 +1,5 @@
+// `archs`'s text.
+
 #include <algorithm>
 
 #include "cudalink/report/text.hpp"

@@ -1,3 +1,5 @@
+// The launch test as text.
+
 #include <algorithm>
 
 #include "cudalink/report/text.hpp"

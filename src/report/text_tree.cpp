@@ -1,3 +1,5 @@
+// `tree`'s text.
+
 #include "cudalink/loader/promise.hpp"
 #include "cudalink/report/text.hpp"
 #include "tree_view.hpp"

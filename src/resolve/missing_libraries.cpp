@@ -1,3 +1,6 @@
+// The loader says only that a library is missing. A fix needs to know whether a copy or another version lies
+// near.
+
 #include "cudalink/resolve/missing_libraries.hpp"
 
 #include <algorithm>

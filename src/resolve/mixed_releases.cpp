@@ -1,3 +1,5 @@
+// cuDNN opens its own parts by name, and a search path can give it those of another release.
+
 #include "cudalink/resolve/mixed_releases.hpp"
 #include "cudalink/base/path.hpp"
 #include "cudalink/inputs/context.hpp"

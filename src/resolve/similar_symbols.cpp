@@ -1,3 +1,5 @@
+// A missing symbol is often there under a slightly different name, which shows what went wrong.
+
 #include "similar_symbols.hpp"
 
 #include <algorithm>

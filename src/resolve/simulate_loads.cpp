@@ -1,3 +1,5 @@
+// A program is its own process. A library is loaded by Python if it is in an environment, and else alone, as
+// by ldd.
 
 #include "cudalink/resolve/simulate.hpp"
 

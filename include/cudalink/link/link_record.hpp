@@ -40,7 +40,7 @@ struct LinkRecord {
   // By its nature it may leave libraries out, so it cannot show that one was never asked for.
   bool is_partial = false;
   // Why a part of it could not be read; empty if all could.
-  std::string gap;
+  std::string read_error;
 
   BuildSystem build_system = BuildSystem::plain;
   std::string cmake_target;

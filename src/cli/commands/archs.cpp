@@ -1,3 +1,5 @@
+// `archs`: lists the SASS and PTX inside files, without loading or judging them.
+
 #include "../output.hpp"
 #include "../shared_options.hpp"
 #include "../terminal.hpp"

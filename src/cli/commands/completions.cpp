@@ -1,3 +1,5 @@
+// `completions`: prints the script that makes a shell complete the other commands.
+
 #include "../completions.hpp"
 
 #include "../terminal.hpp"

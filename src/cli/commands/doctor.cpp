@@ -1,3 +1,5 @@
+// `doctor`: judges a whole Python environment, on a machine that is meant to have a GPU.
+
 #include "../baseline_file.hpp"
 #include "../output.hpp"
 #include "../shared_options.hpp"

@@ -1,3 +1,5 @@
+// `explain`: from an error, a log or a rule id to the causes, which --scan then confirms or rules out.
+
 #include <algorithm>
 
 #include "../log_input.hpp"

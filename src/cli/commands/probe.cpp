@@ -1,3 +1,5 @@
+// `probe`: asks this machine's driver, and launches a kernel on each GPU.
+
 #include "../output.hpp"
 #include "../shared_options.hpp"
 #include "../terminal.hpp"

@@ -1,3 +1,5 @@
+// `scan`: judges the named files, with the options of the command line and of cudalink.toml.
+
 #include "../baseline_file.hpp"
 #include "../configuration.hpp"
 #include "../output.hpp"

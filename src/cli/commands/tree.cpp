@@ -1,3 +1,5 @@
+// `tree`: shows which file each dependency resolves to, and by which rule of the loader.
+
 #include <algorithm>
 
 #include "../output.hpp"

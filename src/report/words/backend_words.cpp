@@ -1,3 +1,5 @@
+// The words for a program that loads and will not use CUDA.
+
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"

@@ -1,3 +1,5 @@
+// The words for problems of the driver and the launch test.
+
 #include "cudalink/base/path.hpp"
 #include "loader_words.hpp"
 #include "problems.hpp"

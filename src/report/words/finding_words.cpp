@@ -1,3 +1,5 @@
+// Picks the words by the type of a finding's problem.
+
 #include "problems.hpp"
 
 namespace cudalink {

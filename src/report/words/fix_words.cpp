@@ -1,3 +1,5 @@
+// A fix as a description and a command. Where the command cannot be pasted, the description says why.
+
 #include "cudalink/fixes/fixes.hpp"
 #include "cudalink/report/command_text.hpp"
 #include "cudalink/report/words.hpp"

@@ -1,3 +1,5 @@
+// The words for kernels that do not suit the GPUs or the demanded architectures.
+
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"

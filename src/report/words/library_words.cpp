@@ -1,3 +1,5 @@
+// The words for libraries that are not found, are refused or are of the wrong release.
+
 #include <algorithm>
 #include <set>
 

@@ -1,3 +1,5 @@
+// The words for problems of a Python environment's packages.
+
 #include "cudalink/base/path.hpp"
 #include "loader_words.hpp"
 #include "problems.hpp"

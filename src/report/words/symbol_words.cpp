@@ -1,3 +1,5 @@
+// The words for symbols that do not bind.
+
 #include "cudalink/base/path.hpp"
 #include "loader_words.hpp"
 #include "problems.hpp"
