@@ -105,9 +105,8 @@ CUresult cuModuleLoadDataEx(CUmodule*, const void* image, unsigned, CUjit_option
   const bool is_fatbin = std::string_view(bytes).starts_with("\x50\xed\x55\xba");
   std::uint64_t size = std::strlen(bytes);
   if (is_fatbin) std::memcpy(&size, bytes + 8, sizeof size);
-  loaded_kind = !std::string_view(bytes, size).contains("cudalink_probe") ? "own"
-                : is_fatbin                                               ? "sass"
-                                                                          : "ptx";
+  loaded_kind = is_fatbin ? "sass" : "ptx";
+  if (!std::string_view(bytes, size).contains("cudalink_probe")) loaded_kind = "own";
   log("load " + loaded_kind + " on " + std::to_string(current_device) + " " +
       variable("CUDA_MODULE_LOADING", "LAZY"));
   return answer(loaded_kind);

@@ -30,7 +30,7 @@ Baseline::Entry entry_from(const SavedJson& finding, const SavedJson& subject) {
   return {.rule = finding.at("rule"),
           .severity = severity_named(subject.at("severity")),
           .subject = {.file = subject.at("file"),
-                      .scanned = text_at(subject, "scanned"),
+                      .scanned = subject.at("scanned"),
                       .library = text_at(subject, "library"),
                       .symbols = subject.at("symbols"),
                       .gpus = subject.at("gpus")}};
@@ -44,8 +44,10 @@ Baseline::Summary summary_from(const SavedJson& finding) {
                             .files = finding.value("files", Strings())};
   summary.files.push_back(finding.at("file"));
   Strings lines = finding.value("evidence", Strings());
-  // The folders that were tried may be a cut list too, and name nothing that failed.
-  std::erase_if(lines, [](const std::string& line) { return line.starts_with("tried: "); });
+  // These name folders and images that are in order.
+  std::erase_if(lines, [](const std::string& line) {
+    return line.starts_with("tried: ") || line.starts_with("the first has: ");
+  });
   lines.push_back(text_at(finding, "message"));
   for (const std::string& line : lines) {
     summary.has_cut_list = summary.has_cut_list || glob_matches("* and [0-9]* more*", line);

@@ -7,6 +7,7 @@
 #include "cudalink/base/path.hpp"
 #include "cudalink/diagnose/checks.hpp"
 #include "cudalink/diagnose/triage.hpp"
+#include "subjects.hpp"
 
 namespace cudalink {
 namespace {
@@ -42,11 +43,7 @@ void note_symbols_left_to_host(const Analysis& analysis, std::vector<Skipped>& s
 Cases run_checks(const Analysis& analysis) {
   Cases cases;
   for (Check* check : all_checks()) check(analysis, cases);
-  for (Case& found : cases) {
-    const auto owner = analysis.owners.find(found.subject.file);
-    if (found.subject.package.empty() && owner != analysis.owners.end())
-      found.subject.package = owner->second;
-  }
+  complete_subjects(analysis, cases);
   return cases;
 }
 

@@ -27,7 +27,9 @@ Strings Finding::files(const Locations& locations) const {
     if (is_new_path && is_new_binary) files.push_back(file);
   };
   for (const Case& each : cases) add(each.subject.file, each.subject.binary);
-  for (const Case& each : cases) add(each.subject.scanned, nullptr);
+  for (const Case& each : cases) {
+    for (const std::string& file : each.subject.scanned) add(file, nullptr);
+  }
   return files;
 }
 

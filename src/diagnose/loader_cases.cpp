@@ -5,7 +5,7 @@
 namespace cudalink {
 
 Subject subject_of(const Load& load, std::size_t library) {
-  return {.file = load.shown(library), .binary = load.library(library).binary, .scanned = load.input.shown};
+  return {.file = load.shown(library), .binary = load.library(library).binary, .scanned = {load.input.shown}};
 }
 
 Subject subject_of(const MissingLibrary& missing) {

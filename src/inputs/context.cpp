@@ -42,18 +42,33 @@ Locations Context::locations() const {
   return locations;
 }
 
-const Strings& Context::libraries_in(const std::string& folder, const std::string& stem) {
+const std::map<std::string, Strings>& Context::files_by_stem(const std::string& folder) {
   const auto [listing, is_new] = libraries_by_folder_.try_emplace(folder);
-  if (is_new) {
-    Strings names = files->names_in(folder);
-    std::ranges::stable_sort(names, {}, &std::string::size);
-    for (const std::string& name : names) {
-      if (name.contains('.')) listing->second[library_stem(name)].push_back(join_path(folder, name));
-    }
+  if (!is_new) return listing->second;
+  for (const std::string& name : files->names_in(folder)) {
+    if (name.contains('.')) listing->second[library_stem(name)].push_back(join_path(folder, name));
   }
+  for (auto& [stem, paths] : listing->second) {
+    if (paths.size() > 1) std::ranges::stable_sort(paths, {}, &std::string::size);
+  }
+  return listing->second;
+}
+
+const Strings& Context::libraries_in(const std::string& folder, const std::string& stem) {
   static const Strings none;
-  const auto found = listing->second.find(stem);
-  return found == listing->second.end() ? none : found->second;
+  const auto& listing = files_by_stem(folder);
+  const auto found = listing.find(stem);
+  return found == listing.end() ? none : found->second;
+}
+
+std::string Context::mark_of_folder(const std::string& folder) {
+  const auto is_shared_library = [](const std::string& path) {
+    return any_glob_matches({"*.so", "*.so.*", "*.dll", "*.dylib"}, lower_case(base_name(path)));
+  };
+  for (const auto& [stem, paths] : files_by_stem(folder)) {
+    if (std::ranges::any_of(paths, is_shared_library)) return stem;
+  }
+  return "";
 }
 
 }  // namespace cudalink

@@ -46,9 +46,10 @@ std::string tool_of(const FileSystem& files, const std::string& records) {
   for (const std::string& line : lines_of(files, join_path(records, "history"))) {
     if (!line.starts_with("# cmd: ")) continue;
     const std::string program = base_name(replace_all(split_items(line, " ")[2], "\\", "/"));
-    tool = program.starts_with("micromamba") ? "micromamba"
-           : program.starts_with("mamba")    ? "mamba"
-                                             : "conda";
+    tool = "conda";
+    for (const char* other : {"mamba", "micromamba"}) {
+      if (program.starts_with(other)) tool = other;
+    }
   }
   return tool;
 }

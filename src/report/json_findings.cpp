@@ -10,20 +10,27 @@
 namespace cudalink {
 namespace {
 
+// Cases that differ only in their scanned files share an entry.
 Json subjects_json(const Finding& finding) {
   Json list = Json::array();
-  std::set<std::tuple<std::string, std::string, std::string, Strings, Strings>> listed;
+  std::map<std::tuple<std::string, Severity, std::string, Strings, Strings>, std::size_t> places;
+  std::set<std::pair<std::size_t, std::string_view>> listed;
   for (const Case& found : finding.cases) {
     const Subject& subject = found.subject;
-    if (!listed.emplace(subject.file, subject.scanned, subject.library, subject.symbols, subject.gpus).second)
-      continue;
-    list.push_back({{"file", subject.file},
-                    {"severity", severity_name(found.severity)},
-                    {"scanned", text_or_null(subject.scanned)},
-                    {"package", text_or_null(subject.package)},
-                    {"library", text_or_null(subject.library)},
-                    {"symbols", subject.symbols},
-                    {"gpus", subject.gpus}});
+    const auto [place, is_new] = places.try_emplace(
+        {subject.file, found.severity, subject.library, subject.symbols, subject.gpus}, list.size());
+    if (is_new) {
+      list.push_back({{"file", subject.file},
+                      {"severity", severity_name(found.severity)},
+                      {"scanned", Json::array()},
+                      {"package", text_or_null(subject.package)},
+                      {"library", text_or_null(subject.library)},
+                      {"symbols", subject.symbols},
+                      {"gpus", subject.gpus}});
+    }
+    for (const std::string& file : subject.scanned) {
+      if (listed.emplace(place->second, file).second) list[place->second]["scanned"].push_back(file);
+    }
   }
   return list;
 }

@@ -76,10 +76,12 @@ std::string details_text(const std::vector<Evidence>& evidence, const std::vecto
 
 std::vector<Evidence> with_files(const Analysis& analysis, const Finding& finding,
                                  std::vector<Evidence> evidence) {
-  // A message names at most the file at fault and one scanned file.
+  // The message is about the lead alone.
   const Strings files = finding.files(analysis.locations);
-  const Strings of_lead = Finding{.cases = {finding.lead()}}.files(analysis.locations);
-  if (files.size() == of_lead.size()) return evidence;
+  const auto is_like_lead = [&](const Case& each) {
+    return each.subject.file == finding.file() && each.subject.scanned == finding.lead().subject.scanned;
+  };
+  if (files.size() < 2 || std::ranges::all_of(finding.cases, is_like_lead)) return evidence;
   Strings names;
   for (const std::string& file : files) names.push_back(base_name(file));
   evidence.push_back({"files", join_first(names, 4)});

@@ -127,6 +127,7 @@ std::vector<Copy> losing_copies(Context& context, const Load& load, std::size_t 
 Shadow describe_shadow(Context& context, const Load& load, std::size_t library, const Candidate& better) {
   const Library& winner = load.library(library);
   Shadow shadow{.winner = file_taken(winner), .better = better, .first_tried = first_tried(load, winner)};
+  shadow.folder_mark = context.mark_of_folder(folder_of(shadow.winner.path));
   const SearchPlace& place = shadow.winner.place;
   if (place.rule == found_by::cache) {
     for (ConfiguredFolder& configured : read_ld_so_conf(*context.files)) {

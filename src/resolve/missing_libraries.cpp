@@ -49,6 +49,7 @@ void find_way_to_copy(Context& context, MissingLibrary& missing) {
   };
   missing.copy_needs_its_folder =
       !copy.rpath && !copy.runpath && std::ranges::any_of(copy.dependencies, is_beside_copy);
+  missing.folder_mark = context.mark_of_folder(folder);
   missing.run_path = run_path_to(context, requester, folder);
 }
 

@@ -12,7 +12,7 @@ from broken_projects import (
     through_a_broken_library,
 )
 from python_environments import Venv
-from support import cudalink, scan
+from support import NVIDIA_STUB, cudalink, scan
 
 BASELINE = ["--baseline", "known.json"]
 
@@ -45,6 +45,53 @@ def test_a_newly_affected_file_is_new(shop, build):
     [finding] = result.json["findings"]
     assert (result.code, finding["id"]) == (1, known.json["findings"][0]["id"])
     assert "app2" in finding["files"] and "app1" not in finding["files"] and "app2" in finding["message"]
+
+
+def too_new_for_the_driver(shop):
+    return shop.library("lib/libcudart.so.99")
+
+
+def without_kernels_for_the_gpu(shop):
+    return shop.library("lib/libk.so", fatbins=[shop.fatbin("k", "sm_90")])
+
+
+def the_drivers_stub(shop):
+    return shop.write("lib/libcuda.so.1", NVIDIA_STUB.read_bytes())
+
+
+def to_be_cut_off(shop):
+    return shop.library("lib/libcut.so", "char filler[20000] = {1};")
+
+
+@pytest.mark.parametrize(
+    "make", [too_new_for_the_driver, without_kernels_for_the_gpu, the_drivers_stub, to_be_cut_off]
+)
+def test_a_file_that_comes_to_load_a_faulty_library_is_new(shop, make):
+    library = make(shop)
+    for program in ["bin/app1", "later"]:
+        shop.program(program, "int main(){}", library, f"-Wl,-rpath,{library.parent}")
+    shop.program("bin/app2")
+    if make is to_be_cut_off:
+        library.write_bytes(library.read_bytes()[:5000])
+    arguments = ["bin", "lib", "--driver", "580"]
+    assert save(shop, *arguments).code == 1 and shop.scan(*arguments, *BASELINE).code == 0
+    (shop / "later").replace(shop / "bin/app2")
+    result = shop.scan(*arguments, *BASELINE)
+    assert result.code == 1 and "bin/app2" in failing(result)[0]
+
+
+def test_an_extension_that_newly_fails_for_a_known_cause_is_new(shop):
+    venv = Venv.create(shop / "env")
+    venv.install_torch(kernels=shop.fatbin("k", "sm_80"))
+    for name in ("first", "second"):
+        venv.install_extension(name, "", "torch/lib/libc10_cuda.so")
+    venv.install_torch()
+    later = (venv / "second").rename(shop / "second")
+    known = shop.write("known.json", venv.doctor().out)
+    assert venv.doctor("--baseline", known).code == 0
+    later.rename(venv / "second")
+    result = venv.doctor("--baseline", known)
+    assert result.code == 1 and "/second/" in result.finding("cpu-only-build")["files"][1]
 
 
 def test_the_evidence_is_that_of_the_new_file(shop):

@@ -55,8 +55,7 @@ def test_files_are_those_at_fault_and_then_those_that_fail_for_it(shop):
     finding = validated(shop.scan("app1", "app2"), "report")["findings"][0]
     assert finding["files"] == [str(shop / "libmiddle.so"), "app1", "app2"]
     assert [(each["scanned"], each["library"]) for each in finding["subjects"]] == [
-        ("app1", "libdeep.so"),
-        ("app2", "libdeep.so"),
+        (["app1", "app2"], "libdeep.so")
     ]
     assert "app1, app2" in cudalink("scan", "app1", "app2", cwd=shop.folder).out
 
@@ -71,6 +70,21 @@ def test_an_id_is_the_same_whatever_else_is_scanned_and_wherever(shop, tmp_path_
     assert ids_of(scan(shop.folder, "--gpu", "t4", cwd="/")) == ids
     moved = shutil.copytree(shop.folder, tmp_path_factory.mktemp("moved") / "checkout")
     assert ids_of(scan(".", "--gpu", "t4", cwd=moved)) == ids
+
+
+def test_folders_of_one_name_are_different_causes(shop, tmp_path_factory):
+    for name in "ab":
+        shop.program(f"{name}/bin/app", "int main(){}", shop.library(f"{name}/lib/lib{name}.so"))
+    ids = ids_of(shop.scan("a/bin/app", "b/bin/app"))
+    moved = shutil.copytree(shop.folder, tmp_path_factory.mktemp("moved") / "checkout")
+    assert len(ids) == 2 and ids_of(scan(".", cwd=moved)) == ids
+
+
+def test_nvidias_library_has_one_id_whether_it_is_scanned_or_only_loaded(shop):
+    for_ampere_only(shop, "libcublas.so.99")
+    shop.program("app", "int main(){}", "libcublas.so.99", "-Wl,-rpath,$ORIGIN")
+    ids = ids_of(shop.scan("app", "--gpu", "t4"))
+    assert len(ids) == 1 and ids_of(shop.scan(".", "--gpu", "t4")) == ids
 
 
 def test_ids_are_stored_so_they_never_change(shop):

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from broken_projects import every_fault, for_ampere_only, lacking_library
+from broken_projects import every_fault, for_ampere_only, lacking_library, lacking_symbol
 from jsonschema import Draft202012Validator
 from output_schema import SCHEMA
 from python_environments import Venv
@@ -62,3 +62,10 @@ def test_against_the_report_a_new_file_library_or_gpu_is_new(shop, scan_against_
     assert result.code == 1 and ["app7"] in [finding["files"] for finding in result.json["findings"]]
     lacking_library(shop, "app1", library="libother.so")
     assert scan_against_report().finding("library-not-found")["files"] == ["app1"]
+
+
+def test_against_the_report_a_namesake_or_another_symbol_is_new(shop, scan_against_report):
+    lacking_library(shop, "other/app1")
+    assert ["other/app1"] in [each["files"] for each in scan_against_report("other/app1").json["findings"]]
+    lacking_symbol(shop, "app3", "app4", symbol="another")
+    assert scan_against_report().alarms == [("symbol-not-found", "error")]

@@ -11,10 +11,11 @@ using namespace cudalink;
 
 namespace {
 
-const std::vector<KnownError> errors = {
-    {.name = "kernel", .texts = {"no kernel image is available for execution"}},
-    {.name = "library", .texts = {"lib*: cannot open shared object file"}},
-    {.name = "symbol", .texts = {"undefined symbol: *"}}};
+std::vector<KnownError> some_errors() {
+  return {{.name = "kernel", .texts = {"no kernel image is available for execution"}},
+          {.name = "library", .texts = {"lib*: cannot open shared object file"}},
+          {.name = "symbol", .texts = {"undefined symbol: *"}}};
+}
 
 // Plain, in colour, and wrapped behind a prefix.
 constexpr std::string_view messages[] = {
@@ -31,6 +32,7 @@ constexpr std::string_view noise[] = {"step 12 loss 0.25\n", "[INFO] no kernel w
 
 // All that the reader reports, when each piece has the size that `next_size` gives.
 Strings sightings_in(std::string_view log, const std::function<std::size_t()>& next_size) {
+  static const std::vector<KnownError> errors = some_errors();
   LogReader reader(errors);
   while (!log.empty()) {
     const std::string_view piece = log.substr(0, next_size());

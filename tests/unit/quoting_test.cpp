@@ -12,6 +12,7 @@ namespace {
 
 // What `printf` in a real bash prints for these words, each closed by a NUL.
 Strings split_by_bash(const std::string& quoted_words) {
+  // NOLINTNEXTLINE(bugprone-command-processor): the shell is the oracle
   std::FILE* pipe = popen(("bash -c " + shell_quote("printf '%s\\0' " + quoted_words)).c_str(), "r");
   REQUIRE(pipe != nullptr);
   std::string output;

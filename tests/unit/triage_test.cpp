@@ -59,7 +59,9 @@ TEST_CASE("ignoring one file keeps the others, under the same ids") {
     const auto is_ignored = [&](const Sighting& each) {
       return std::get<1>(each) == rule && std::get<2>(each) == file;
     };
-    std::multiset<Sighting> others = cases_in(triage(cases, {}, here()).findings);
+    // As sets, since a cause has one more case for each symptom, and a symptom can be ignored too.
+    const std::multiset<Sighting> before = cases_in(triage(cases, {}, here()).findings);
+    std::set<Sighting> others(before.begin(), before.end());
     std::erase_if(others, is_ignored);
     const std::multiset<Sighting> left = cases_in(after.findings);
     CAPTURE(round);
@@ -92,13 +94,15 @@ TEST_CASE("merging loses no case and never lowers a severity") {
 
 TEST_CASE("superseding never lowers the worst severity") {
   Random random(3);
-  std::size_t superseded = 0;
+  std::ptrdiff_t superseded = 0;
   for (int round = 0; round < 2000; ++round) {
     const Cases cases = any_cases(random, true);
     const Findings findings = triage(cases, {}, here()).findings;
     CAPTURE(round);
     REQUIRE(findings.front().severity() == std::ranges::max(cases, {}, &Case::severity).severity);
-    superseded += cases.size() - cases_in(findings).size();
+    const auto is_general = [](const Sighting& each) { return std::get<1>(each) == RuleId::no_visible_gpu; };
+    superseded += std::ranges::count(cases, RuleId::no_visible_gpu, &Case::rule) -
+                  std::ranges::count_if(cases_in(findings), is_general);
   }
   CHECK(superseded > 200);
 }

@@ -37,7 +37,7 @@ using Problem =
 struct Subject {
   std::string file;                // the one at fault
   const Binary* binary = nullptr;  // the same file, by whichever path
-  std::string scanned;             // the scanned file that fails because of it
+  Strings scanned;                 // the scanned files that fail because of it
   std::string package;
   std::string library;
   Strings symbols;  // mangled, or symbol versions

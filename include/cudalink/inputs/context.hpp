@@ -21,6 +21,9 @@ class Context {
   // The files in a folder that have a library's stem, shortest name first.
   const Strings& libraries_in(const std::string& folder, const std::string& stem);
 
+  // Tells a folder from others wherever its checkout lies, which its name, mostly "lib", does not. It is the
+  // stem of its first shared library.
+  std::string mark_of_folder(const std::string& folder);
   // With the archives that have been opened so far.
   Locations locations() const;
 
@@ -32,6 +35,8 @@ class Context {
   BinaryStore store;
 
  private:
+  const std::map<std::string, Strings>& files_by_stem(const std::string& folder);
+
   std::map<std::string, std::map<std::string, Strings>> libraries_by_folder_;
 };
 

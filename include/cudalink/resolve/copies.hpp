@@ -22,6 +22,8 @@ struct Shadow {
   std::optional<ConfiguredFolder> configured;
   // Windows: the first path that the search tries, where a copy would win.
   std::optional<Candidate> first_tried;
+  // Of the winner's folder, by Context::mark_of_folder.
+  std::string folder_mark;
 };
 
 // The usable files that the library's own search, or that of `user`, would come to if it went on.

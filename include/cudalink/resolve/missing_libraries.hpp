@@ -15,6 +15,8 @@ struct MissingLibrary {
   std::shared_ptr<const std::vector<Candidate>> tried;
   // Usable files of the very name, off the search path.
   Strings copies;
+  // Of the first one's folder, by Context::mark_of_folder.
+  std::string folder_mark;
   // The same library under another version's name.
   Strings other_versions;
   // A usable copy that an unloadable file hides.

@@ -15,9 +15,9 @@ inline bool is(const PythonFramework& framework) { return framework.package == "
 inline bool is(const Layout& layout) { return layout.framework == "PyTorch"; }
 
 // The stems of its libraries.
-inline const std::string core = "torch_cpu";
-inline const std::string base_library = "c10";
-inline const std::string python_binding = "torch_python";
+inline constexpr const char* core = "torch_cpu";
+inline constexpr const char* base_library = "c10";
+inline constexpr const char* python_binding = "torch_python";
 
 // Below site-packages.
 inline constexpr const char* library_folder = "torch/lib";

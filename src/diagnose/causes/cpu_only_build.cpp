@@ -104,8 +104,8 @@ void check_cpu_only_build(const Analysis& analysis, Cases& cases) {
     const Framework* package = package_of(analysis, backend);
     Case found = package != nullptr ? framework_without_cuda(analysis, *package)
                                     : libraries_without_cuda(analysis, backend);
-    found.subject.scanned = backend.load->input.shown;
-    found.supersedes.push_back({RuleId::no_device_code, found.subject.scanned});
+    found.subject.scanned = {backend.load->input.shown};
+    found.supersedes.push_back({RuleId::no_device_code, backend.load->input.shown});
     cases.push_back(std::move(found));
   }
 }

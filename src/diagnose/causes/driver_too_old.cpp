@@ -27,12 +27,14 @@ void check_runtimes(const Analysis& analysis, const Driver& driver, std::optiona
   for (const Runtime* runtime : runtimes_too_new_for(analysis, driver)) {
     std::optional<Version> needed = analysis.toolkits.driver_for_runtime(runtime->version, runtime->platform);
     if (gpu) needed = driver_to_install(analysis, *gpu, needed);
+    Strings gpus;
+    if (gpu) gpus.push_back(analysis.target().gpus[*gpu].capability());
     // The driver for the newest serves them all.
     if (!cause) cause = old_driver_cause(driver, needed);
     cases.push_back(
         {.rule = RuleId::driver_too_old,
          .confidence = runtime->linked_in ? Confidence::inferred : Confidence::proven,
-         .subject = {.file = runtime->file},
+         .subject = {.file = runtime->file, .gpus = gpus},
          .cause = *cause,
          .problem = DriverTooOld{.driver = driver,
                                  .runtime = runtime,

@@ -14,7 +14,7 @@ void check_executable_stack(const Analysis& analysis, Cases& cases) {
         {.rule = RuleId::executable_stack,
          .severity = severity,
          .confidence = confidence,
-         .subject = {.file = file, .binary = load.library(library).binary, .scanned = load.input.shown},
+         .subject = {.file = file, .binary = load.library(library).binary, .scanned = {load.input.shown}},
          .cause = {.name = base_name(file)},
          .problem = ExecutableStackRefused{&load, library}});
   };

@@ -61,9 +61,11 @@ CauseKey cause_of(const Analysis& analysis, const KernelFile& file, std::size_t 
   if (found.rule == RuleId::driver_too_old)
     return old_driver_cause(*analysis.target().gpus[gpu].driver, driver_for_obstacle(analysis, file, gpu));
   if (file.role == Role::Kind::variant)
-    return {file.traits->name + " " + join(found.subject.gpus, ","), folder_of(file.path)};
-  // NVIDIA's libraries come as one release, so one finding speaks for them all.
-  if (file.traits->nvidia && !file.scanned) return {"NVIDIA " + join(found.subject.gpus, ",")};
+    return {.name = file.traits->name + " " + join(found.subject.gpus, ","), .detail = folder_of(file.path)};
+  // NVIDIA's libraries come as one release, so one finding speaks for all that were not scanned themselves.
+  if (file.traits->nvidia)
+    return {.name = "NVIDIA " + join(found.subject.gpus, ","),
+            .detail = file.scanned ? file.shown + outcome_of(found) : ""};
   const Fit obstacle = analysis.fit->coverage_of(file)[gpu].obstacle.fit;
   return {outcome_of(found), file.shown, file.binary, std::to_string(static_cast<int>(obstacle))};
 }
@@ -124,7 +126,8 @@ void check_kernel_coverage(const Analysis& analysis, Cases& cases) {
   std::ranges::stable_sort(found, {}, [&](const Case& each) {
     const KernelFile& file = *std::get<KernelsCannotRun>(each.problem).file;
     return std::pair(file.traits->nvidia && !file.scanned,
-                     each.cause.path.empty() && replaceable_build_of(analysis, file.shown).is_of_extension);
+                     std::get<KernelsCannotRun>(each.problem).framework != nullptr &&
+                         replaceable_build_of(analysis, file.shown).is_of_extension);
   });
   std::ranges::move(found, std::back_inserter(cases));
 }

@@ -45,7 +45,8 @@ CauseKey cause_of(const Rules& rules, const MissingLibrary& missing) {
     case Situation::found_by_program: return {"program of ", load.input.container};
     case Situation::system_package: return {package_of(rules, missing)->name};
     case Situation::other_system: return {"system of " + load.input.binary->image().machine};
-    case Situation::off_search_path: return {.path = folder_of(missing.copies.front())};
+    case Situation::off_search_path:
+      return {.name = "folder of " + missing.folder_mark, .detail = folder_of(missing.copies.front())};
     default: break;
   }
   const bool is_nvidias = traits_of(rules, name).nvidia;
@@ -99,7 +100,7 @@ void add_missing_libraries(const Analysis& analysis, Cases& cases) {
         library.state == Library::State::not_found && (!library.rejection || missing.is_of_other_system);
     if (!is_absent || traits_of(analysis.rules, library.name).driver) continue;
     const CauseKey cause = cause_of(analysis.rules, missing);
-    groups[cause.name + cause.path].push_back(&missing);
+    groups[cause.detail + cause.name + cause.path].push_back(&missing);
   }
 
   for (std::size_t number = 0; auto& [key, group] : groups) {

@@ -31,12 +31,13 @@ void add_cpu_builds_that_win(const Analysis& analysis, Cases& cases) {
 CauseKey cause_of(const UnresolvedSymbols& unresolved) {
   const Shadow& shadow = *unresolved.shadow;
   const SearchPlace& place = shadow.winner.place;
-  if (place.rule == found_by::path_variable) return {std::string(place.rule), folder_of(shadow.better.path)};
+  if (place.rule == found_by::path_variable)
+    return {.name = fmt("{} {}", place.rule, shadow.folder_mark), .detail = folder_of(shadow.better.path)};
   const bool is_removable = !place.list.text().empty() || shadow.configured;
   if (!shadow.removal_cures || !is_removable || place.folder.empty() ||
       unresolved.load->format() == FileType::pe)
     return {.path = shadow.winner.path};
-  return {.name = std::string(place.rule), .path = place.folder, .detail = place.owner};
+  return {.name = fmt("{} {}", place.rule, shadow.folder_mark), .detail = place.folder + " " + place.owner};
 }
 
 Case mixed_release(const MixedRelease& mixed) {
@@ -48,7 +49,8 @@ Case mixed_release(const MixedRelease& mixed) {
           .severity = is_known ? Severity::error : Severity::warning,
           .confidence = is_known ? Confidence::proven : Confidence::inferred,
           .subject = std::move(subject),
-          .cause = {.path = folder_of(part.path())},
+          .cause = {.name = "parts of " + split(library_stem(part.name), "_").front(),
+                    .detail = folder_of(part.path())},
           .problem = ReleasesMixed{&mixed}};
 }
 
@@ -75,7 +77,7 @@ void check_library_shadowed(const Analysis& analysis, Cases& cases) {
 
   for (const MixedRelease& mixed : analysis.resolution.mixed_releases) {
     Case found = mixed_release(mixed);
-    if (!explained_folders.contains(found.cause.path)) cases.push_back(std::move(found));
+    if (!explained_folders.contains(found.cause.detail)) cases.push_back(std::move(found));
   }
 }
 

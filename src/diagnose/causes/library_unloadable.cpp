@@ -18,7 +18,7 @@ void check_library_unloadable(const Analysis& analysis, Cases& cases) {
     const std::string& path = library.rejection->file.path;
     Case found{.rule = RuleId::library_unloadable,
                .severity = severity_in(analysis, missing.stage),
-               .subject = {.file = path, .scanned = missing.load->input.shown, .library = library.name},
+               .subject = {.file = path, .scanned = {missing.load->input.shown}, .library = library.name},
                .cause = {.path = path},
                .problem = LibraryUnloadable{&missing}};
     if (traits_of(analysis.rules, path).driver) found.supersedes.push_back({RuleId::driver_missing});
