@@ -186,3 +186,15 @@ def test_a_hostile_name_stays_text_in_a_fix(venv, tmp_path):
     (command,) = venv.doctor().commands(MISMATCH)
     venv.shell(f"cd {tmp_path} && {command}")
     assert not (tmp_path / "hit").exists() and "ops==1.0;touch hit$(touch hit)" in shlex.split(command)
+
+
+def test_nvidias_libraries_are_one_finding_whichever_package_loads_them(shop):
+    venv = Venv.create(shop / "env")
+    kernels = shop.fatbin("k", "sm_80")
+    venv.install_torch(kernels=kernels)
+    venv.library("nvidia/nccl/lib/libnccl.so.99", "void ncclCommRegister(){}", fatbins=[kernels])
+    bundled = venv.library("codec/libnvjpeg.so.99", fatbins=[kernels])
+    venv.install_extension("codec", "", bundled, "-Wl,-rpath,$ORIGIN")
+    result = venv.doctor("--gpu", "t4")
+    assert result.alarms == [("no-kernel-image", "error")]
+    assert "likewise: libnccl.so.99, libnvjpeg.so.99" in result.text_of("no-kernel-image")

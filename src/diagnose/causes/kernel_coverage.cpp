@@ -82,9 +82,15 @@ Case case_of(const Analysis& analysis, const KernelFile& file, const Gpus& gpus)
   return found;
 }
 
+bool is_only_loaded_nvidia_library(const Case& found) {
+  const KernelFile& file = *std::get<KernelsCannotRun>(found.problem).file;
+  return file.traits->nvidia && !file.scanned;
+}
+
 // One other build of a framework cures its own files, and those of the extensions that are released with it.
 void join_by_framework(const Analysis& analysis, Cases& cases) {
   std::map<std::pair<RuleId, std::string>, Severity> of_frameworks;
+  std::map<std::pair<RuleId, std::string>, CauseKey> of_nvidia;
   for (const bool of_extensions : {false, true}) {
     for (Case& found : cases) {
       const bool is_curable = lacks_images(found.rule) || found.rule == RuleId::driver_too_old;
@@ -100,10 +106,17 @@ void join_by_framework(const Analysis& analysis, Cases& cases) {
         // An extension that fails where its framework does not is no reason to replace the framework.
         const auto severity = of_frameworks.find({found.rule, cause.name});
         if (severity == of_frameworks.end() || severity->second < found.severity) continue;
+        if (is_only_loaded_nvidia_library(found))
+          of_nvidia.try_emplace({found.rule, found.cause.name}, cause);
         found.cause = cause;
       }
       std::get<KernelsCannotRun>(found.problem).framework = framework;
     }
+  }
+  // NVIDIA's libraries stay one finding, although only some are loaded by the framework.
+  for (Case& found : cases) {
+    const auto joined = of_nvidia.find({found.rule, found.cause.name});
+    if (joined != of_nvidia.end() && is_only_loaded_nvidia_library(found)) found.cause = joined->second;
   }
 }
 
@@ -124,10 +137,11 @@ void check_kernel_coverage(const Analysis& analysis, Cases& cases) {
   join_by_framework(analysis, found);
   // Of one finding's files, the message should be about the framework's own, and about NVIDIA's last.
   std::ranges::stable_sort(found, {}, [&](const Case& each) {
-    const KernelFile& file = *std::get<KernelsCannotRun>(each.problem).file;
-    return std::pair(file.traits->nvidia && !file.scanned,
-                     std::get<KernelsCannotRun>(each.problem).framework != nullptr &&
-                         replaceable_build_of(analysis, file.shown).is_of_extension);
+    const bool has_framework = std::get<KernelsCannotRun>(each.problem).framework != nullptr;
+    const bool is_nvidias = is_only_loaded_nvidia_library(each);
+    const bool follows_framework =
+        has_framework && replaceable_build_of(analysis, each.subject.file).is_of_extension;
+    return std::tuple(is_nvidias, is_nvidias && !has_framework, follows_framework);
   });
   std::ranges::move(found, std::back_inserter(cases));
 }

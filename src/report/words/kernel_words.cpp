@@ -74,7 +74,7 @@ void add_other_files(const Finding& finding, const KernelFile& lead, Words& word
     const bool is_of_leads_set = lead.role == Role::Kind::variant && other->file->traits == lead.traits;
     if (other->file != &lead && !is_of_leads_set) others.push_back(base_name(other->file->shown));
   }
-  if (!others.empty()) words.add("likewise", join(others, ", "));
+  if (!others.empty()) words.add("likewise", join_first(others, 8));
 }
 
 }  // namespace
