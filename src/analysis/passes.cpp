@@ -93,6 +93,7 @@ Loads load_named_files(Workspace& workspace, Analysis& analysis, Question questi
   loads = take_judged(with_roles(context, std::move(loads), question), analysis);
 
   note_unchecked_archives(context, inputs, loads, analysis.set_aside, analysis.unexamined);
+  note_files_set_aside(inputs.files, loads, analysis.set_aside, analysis.unexamined);
   note_files_outside_root(analysis);
   return loads;
 }
@@ -115,8 +116,8 @@ Machine examine_machine(Context& context, const Analysis& analysis, const Kernel
 KernelFit fit_kernels(const Context& context, Kernels kernels, const Loads& loads, const Machine& machine) {
   const std::vector<Gpu>& gpus = machine.target.gpus;
   KernelFit fit{.kernels = std::move(kernels)};
-  fit.lowest_drivers = find_lowest_drivers(fit.kernels, gpus, context.toolkits);
   fit.coverage = judge_coverage(fit.kernels, loads, gpus, context.toolkits);
+  fit.lowest_drivers = find_lowest_drivers(fit.kernels, fit.coverage, gpus, context.toolkits);
   if (machine.launch.status == Launch::Status::passed)
     fit.own_fatbins = load_own_fatbins(context, gpus, fit.kernels, fit.coverage);
   return fit;
@@ -128,7 +129,7 @@ void judge_loads(Workspace& workspace, Analysis& analysis, Loads loads, Target d
   Unexamined& unexamined = analysis.unexamined;
 
   // 4. List the fatbins and CUDA runtimes of the files and of all that they load.
-  Kernels kernels = find_kernels(context, analysis.inputs, loads, unexamined);
+  Kernels kernels = find_kernels(context, analysis.inputs, loads, analysis.set_aside, unexamined);
 
   // 5. A process with kernels opens the driver, though no dependency says so. After this the loads are
   // complete, and later results may point to them.
@@ -202,6 +203,7 @@ AnalysisPointer analyse_environment(const std::shared_ptr<Workspace>& workspace)
   Loads loads = with_roles(workspace->context, std::move(found.loads), Question::environment);
   std::vector<CpuExtension> cpu_extensions = find_cpu_extensions(found.extensions, loads);
   loads = take_judged(std::move(loads), *analysis);
+  note_files_set_aside({}, loads, analysis->set_aside, analysis->unexamined);
   for (const Load& load : loads) {
     if (load.process != host.failed_start()) analysis->inputs.push_back(load.input);
   }

@@ -52,6 +52,7 @@ Coverage::Excuse excuse_for_loss(const Kernels& kernels, const Loads& loads, con
   const KernelFile& kernel_file = kernels.files[file];
   const Coverage& coverage = table[file][column];
   if (coverage.status < Status::partial) return none;
+  if (kernel_file.role == Role::Kind::data) return unused;
   if (kernel_file.traits->nvidia && coverage.status != Status::none) return partial_by_design;
   if (coverage.status == Status::partial && coverage.loses_only_specific) return partial_by_design;
   if (kernel_file.is_idle_on(gpu) && !kernel_file.was_named) return idle;

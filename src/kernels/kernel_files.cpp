@@ -39,15 +39,17 @@ class KernelSearch {
  public:
   KernelSearch(const Context& context, Unexamined& unexamined) : context_(context), unexamined_(unexamined) {}
 
-  Kernels run(const std::vector<Input>& inputs, const Loads& loads) {
+  Kernels run(const std::vector<Input>& inputs, const Loads& loads, const Loads& set_aside) {
     for (const Input& input : inputs) {
       const bool was_named = contains(context_.request.paths, input.shown);
+      const bool is_unused = holds_unused_kernels(input, set_aside);
       add({.shown = input.shown,
            .path = input.path,
            .binary = input.binary,
            .scanned = true,
-           .was_named = was_named},
-          true);
+           .was_named = was_named,
+           .role = is_unused ? Role::Kind::data : Role::Kind::essential},
+          !is_unused);
     }
     for (const Load& load : loads) {
       if (is_variant(load)) continue;
@@ -92,7 +94,7 @@ class KernelSearch {
     if (const auto& damage = binary.contents().symbol_problem())
       return note_damage(file, *damage, unexamined_);
 
-    file.role = role_of_kernels(context_.rules, file.path, file.scanned);
+    if (file.role != Role::Kind::data) file.role = role_of_kernels(context_.rules, file.path, file.scanned);
     file.backend_of = framework_of_backend(context_.rules, file.path);
     if (runtime_counts && file.role != Role::Kind::variant) {
       if (const auto version = linked_in_runtime(file, context_.toolkits))
@@ -148,8 +150,8 @@ const KernelFile* Kernels::find(const Binary* binary) const {
 }
 
 Kernels find_kernels(const Context& context, const std::vector<Input>& inputs, const Loads& loads,
-                     Unexamined& unexamined) {
-  return KernelSearch(context, unexamined).run(inputs, loads);
+                     const Loads& set_aside, Unexamined& unexamined) {
+  return KernelSearch(context, unexamined).run(inputs, loads, set_aside);
 }
 
 void note_damaged_images(const Kernels& kernels, Unexamined& unexamined) {

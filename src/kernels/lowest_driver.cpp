@@ -34,7 +34,8 @@ class DriverSearch {
     gpu_.driver.reset();
   }
 
-  LowestDriver find() {
+  // `column` is this GPU's in the table.
+  LowestDriver find(const CoverageTable& coverage, std::size_t column) {
     const Architecture* architecture = toolkits_.architecture(gpu_.sm);
     if (architecture == nullptr) return {Reason::gpu_not_in_tables};
     raise(toolkits_.driver_for(architecture->first_cuda, platform_), {DriverFloor::Kind::gpu});
@@ -45,7 +46,10 @@ class DriverSearch {
 
     for (const KernelFile& file : kernels_.files) {
       // A package picks its variant to suit the driver.
-      if (file.is_idle_on(gpu_) || file.role == Role::Kind::variant) continue;
+      if (file.role == Role::Kind::variant || file.role == Role::Kind::data) continue;
+      const bool is_for_other_gpus =
+          coverage[kernels_.index_of(file)][column].excuse == Coverage::Excuse::other_module;
+      if (file.is_idle_on(gpu_) || is_for_other_gpus) continue;
       if (!raise_for(file) && file.is_needed()) return {Reason::no_kernel_fits, {.file = file.shown}};
     }
     if (doubt_) return *doubt_;
@@ -114,12 +118,13 @@ std::string_view status_name(LowestDriver::Status status) {
   return names[static_cast<int>(status)];
 }
 
-std::vector<LowestDriver> find_lowest_drivers(const Kernels& kernels, const std::vector<Gpu>& gpus,
-                                              const Toolkits& toolkits) {
+std::vector<LowestDriver> find_lowest_drivers(const Kernels& kernels, const CoverageTable& coverage,
+                                              const std::vector<Gpu>& gpus, const Toolkits& toolkits) {
   std::vector<LowestDriver> drivers;
   if (kernels.files.empty() && kernels.runtimes.empty()) return drivers;
   drivers.reserve(gpus.size());
-  for (const Gpu& gpu : gpus) drivers.push_back(DriverSearch(kernels, gpu, toolkits).find());
+  for (const Gpu& gpu : gpus)
+    drivers.push_back(DriverSearch(kernels, gpu, toolkits).find(coverage, drivers.size()));
   return drivers;
 }
 

@@ -123,6 +123,12 @@ const CondaPackage* Packages::conda_record_of(const Distribution& distribution, 
   return words.end() - field > 1 && field[1] == size ? package : nullptr;
 }
 
+bool Packages::has_stable_abi(const Distribution& distribution) const {
+  return std::ranges::any_of(
+      lines_of(files_, join_path(distribution.info, "WHEEL")),
+      [](const std::string& line) { return line.starts_with("Tag:") && line.contains("-abi3-"); });
+}
+
 std::vector<Requirement> Packages::requirements(const Distribution& distribution, bool with_extras) const {
   std::vector<Requirement> requirements;
   for (const std::string& line : metadata_fields(files_, distribution.info, "requires-dist")) {

@@ -102,6 +102,26 @@ const Strings& Packages::native_files() const {
   return *native_files_;
 }
 
+bool imports_only_on_demand(const FileSystem& files, const std::string& package_folder,
+                            const std::string& module) {
+  bool on_demand = false;
+  bool always = false;
+  PackageWalk(files, [&](const std::string& folder, const std::string& name) {
+    if (always || !name.ends_with(".py")) return;
+    const std::string source = files.read_text(join_path(folder, name)).value_or("");
+    if (!source.contains(module)) return;
+    const bool opens_package = name == "__init__.py" && folder == package_folder;
+    for (const std::string& line : split(source, "\n")) {
+      const Strings words = split_items(line, " \t\r.,()");
+      if (words.empty() || (words.front() != "import" && words.front() != "from") || !contains(words, module))
+        continue;
+      const bool is_indented = line.starts_with(' ') || line.starts_with('\t');
+      (is_indented && !opens_package ? on_demand : always) = true;
+    }
+  }).walk(package_folder, false, 1);
+  return on_demand && !always;
+}
+
 bool Packages::source_mentions(const std::string& package_folder, const Strings& words) const {
   const auto [known, is_new] = mentions_.try_emplace({package_folder, words}, false);
   if (!is_new) return known->second;

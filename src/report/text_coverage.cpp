@@ -16,6 +16,7 @@ bool is_partial_by_design(const Coverage& coverage) {
 }
 
 Cell cell_for(const Coverage& coverage) {
+  if (coverage.excuse == Coverage::Excuse::unused) return {"unused", Tone::faint};
   switch (coverage.status) {
     case Coverage::Status::native: return {"native", Tone::good};
     case Coverage::Status::jit: return {"JIT", Tone::good};

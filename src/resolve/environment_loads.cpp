@@ -24,6 +24,8 @@ class EnvironmentWalk {
     for (const auto& [framework, packages] : waiting_)
       unexamined_.skipped.push_back(
           {Skipped::Check::packages, Reason::framework_broken, framework, packages});
+    for (const auto& [package, modules] : strays_)
+      unexamined_.skipped.push_back({Skipped::Check::packages, Reason::stray_modules, package, modules});
     if (host_.packages.walk_was_cut())
       unexamined_.skipped.push_back({Skipped::Check::packages, Reason::too_many_files});
     add_interpreter();
@@ -62,7 +64,7 @@ class EnvironmentWalk {
       if (!is_extension_file(path)) continue;
       const std::string package = host_.packages.package_of(path);
       if (other_python_of(path, host_.environment)) {
-        if (!has_twin_for_this_python(path)) found_.for_other_python.try_emplace(package, path);
+        add_module_of_other_python(path, package);
       } else if (const auto input = input_at(path, package)) {
         Load load = load_in_python(host_, *input);
         if (!by_extension.contains(load.extension)) found_.extensions.push_back(load.extension);
@@ -72,6 +74,17 @@ class EnvironmentWalk {
     for (const Extension* extension : found_.extensions) {
       if (!must_wait(extension->name, extension->framework))
         std::ranges::move(by_extension[extension], std::back_inserter(found_.loads));
+    }
+  }
+
+  void add_module_of_other_python(const std::string& path, const std::string& package) {
+    if (has_twin_for_this_python(path)) return;
+    // A wheel for the stable ABI is meant for this Python too, so there is no better one to install.
+    const Distribution* owner = host_.packages.owner_of(path);
+    if (owner != nullptr && host_.packages.has_stable_abi(*owner)) {
+      strays_[owner->label()].push_back(path);
+    } else {
+      found_.for_other_python.try_emplace(package, path);
     }
   }
 
@@ -153,6 +166,7 @@ class EnvironmentWalk {
   Unexamined& unexamined_;
   EnvironmentLoads found_;
   std::set<const Binary*> seen_;
+  std::map<std::string, Strings> strays_;   // by package
   std::map<std::string, Strings> waiting_;  // by framework
 };
 

@@ -40,6 +40,50 @@ bool lacks_part_of_cuda(const Rules& rules, const Load& load) {
   });
 }
 
+// Such as numba's thread pool for TBB.
+bool is_imported_on_demand(const Context& context, const Load& load) {
+  const Binary& binary = *load.input.binary;
+  const auto is_nvidias = [&](const Dependency& needed) {
+    return traits_of(context.rules, needed.name).nvidia;
+  };
+  if (load.extension->framework != nullptr || binary.has_fatbins() ||
+      std::ranges::any_of(binary.image().dependencies, is_nvidias))
+    return false;
+  const std::string module = split(base_name(load.input.path), ".").front();
+  return imports_only_on_demand(*context.files, load.extension->folder, module);
+}
+
+// The digits behind the framework's name: 24 in libaddon_torch24-cuda.so. Empty if there are none.
+std::string release_in_name(const std::string& path, const Framework& framework) {
+  const std::string name = bare_name(path);
+  const std::size_t at = name.rfind(framework.row->package);
+  if (at == std::string::npos) return "";
+  const std::size_t start = at + framework.row->package.size();
+  std::string digits = name.substr(start, name.find_first_not_of("0123456789_", start) - start);
+  std::erase(digits, '_');
+  return digits;
+}
+
+// A package with a library for each release of its framework opens only that of the installed one.
+bool is_for_other_release(const Context& context, const Load& load) {
+  const Framework* framework = load.extension == nullptr ? nullptr : load.extension->framework;
+  if (framework == nullptr || load.input.was_named()) return false;
+  const auto installed = release_in(framework->version);
+  const std::string own = release_in_name(load.input.path, *framework);
+  if (!installed || own.size() < 2) return false;
+  const std::string series = fmt("{}{}", installed->major_part(), installed->minor_part());
+  const bool is_chosen = own == series || own == series + std::to_string(installed->part(2));
+  return !is_chosen && has_numbered_siblings(*context.files, load.input.path);
+}
+
+// PTX and cubins are each for one architecture. A package that ships them as files picks among them, or
+// compiles them.
+bool is_loose_device_code(const Input& input) {
+  const FileType type = input.binary->type();
+  return (type == FileType::ptx || type == FileType::cubin) && !input.was_named() &&
+         lower_case(input.path).contains("/site-packages/");
+}
+
 // For a file of a Python package that lacks a library: what shows that the package works without it.
 Evidence why_optional(const Context& context, const Load& load) {
   const bool is_in_python = load.framework != nullptr || load.extension != nullptr;
@@ -51,12 +95,14 @@ Evidence why_optional(const Context& context, const Load& load) {
   }
   if (lacks_part_of_cuda(context.rules, load)) return Evidence::none;
   const bool may_be_passed_over = load.alone || has_numbered_siblings(*context.files, load.input.path);
-  return may_be_passed_over ? Evidence::lacks_nothing_of_cuda : Evidence::none;
+  if (may_be_passed_over) return Evidence::lacks_nothing_of_cuda;
+  return is_imported_on_demand(context, load) ? Evidence::imported_on_demand : Evidence::none;
 }
 
 // What the file alone shows.
 Role own_role(const Context& context, const Load& load, Question question) {
   if (!load.process) return {Role::Kind::data, Evidence::for_another_system, true};
+  if (is_for_other_release(context, load)) return {Role::Kind::variant, Evidence::for_other_release, true};
   if (const Load* retry = load.failed_retry.get()) {
     // Stricter than in an environment: a wheel's builder wants to hear of a library that no module needs.
     const Evidence evidence = why_optional(context, *retry);
@@ -74,7 +120,7 @@ Role own_role(const Context& context, const Load& load, Question question) {
 void set_aside_numbered_variants(Loads& loads) {
   std::set<std::string> working;
   for (const Load& load : loads) {
-    if (load.extension != nullptr && load.opening().succeeded())
+    if (load.extension != nullptr && !load.role.is_set_aside && load.opening().succeeded())
       working.insert(variant_set_of(load.input.path));
   }
   for (Load& load : loads) {
@@ -183,6 +229,43 @@ Loads with_roles(Context& context, Loads loads, Question question) {
   set_aside_bundled_libraries(*context.files, loads);
   if (question != Question::each_file) excuse_listed_variants(context, loads);
   return loads;
+}
+
+void note_files_set_aside(const std::vector<Input>& inputs, const Loads& judged, const Loads& set_aside,
+                          Unexamined& unexamined) {
+  Strings data;
+  for (const Input& input : inputs) {
+    if (is_loose_device_code(input)) data.push_back(input.shown);
+  }
+  std::vector<const Extension*> without_variant;
+  for (const Load& load : set_aside) {
+    if (load.role.kind == Role::Kind::data) data.push_back(load.input.shown);
+    if (load.role.evidence != Evidence::for_other_release ||
+        std::ranges::contains(without_variant, load.extension))
+      continue;
+    const auto is_chosen = [&](const Load& other) {
+      return other.extension == load.extension &&
+             variant_set_of(other.input.path) == variant_set_of(load.input.path);
+    };
+    if (std::ranges::none_of(judged, is_chosen)) without_variant.push_back(load.extension);
+  }
+
+  for (const Extension* extension : without_variant)
+    unexamined.skipped.push_back({Skipped::Check::packages,
+                                  Skipped::Reason::no_variant_for_release,
+                                  extension->label(),
+                                  {},
+                                  {extension->framework->label()}});
+  if (!data.empty())
+    unexamined.skipped.push_back({Skipped::Check::files, Skipped::Reason::package_data, "", data});
+}
+
+bool holds_unused_kernels(const Input& input, const Loads& set_aside) {
+  return is_loose_device_code(input) || std::ranges::any_of(set_aside, [&](const Load& load) {
+           const bool is_never_loaded =
+               load.role.kind == Role::Kind::data || load.role.evidence == Evidence::for_other_release;
+           return is_never_loaded && load.input.binary == input.binary;
+         });
 }
 
 Role::Kind role_of_kernels(const Rules& rules, const std::string& path, bool was_scanned) {

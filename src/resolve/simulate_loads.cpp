@@ -6,13 +6,13 @@
 namespace cudalink {
 namespace {
 
-// Packages such as debugpy carry libraries for every system, and their Python opens only its own.
+// Packages such as debugpy carry libraries for every system and CPU, and their Python opens only its own.
 bool is_for_another_system(Context& context, const PythonHost& host, const Binary& library) {
   const std::string& interpreter = host.environment.interpreter;
   const Binary* python = interpreter.empty() ? nullptr : context.store.find(interpreter).binary;
   if (python == nullptr || !python->is_executable_format() || python->problem()) return false;
   if (python->type() != library.type()) return true;
-  return library.type() == FileType::pe && library.image_for(python->image().machine) == nullptr &&
+  return library.type() != FileType::macho && library.image_for(python->image().machine) == nullptr &&
          !is_host_module(context.rules, library);
 }
 

@@ -53,7 +53,8 @@ TEST_CASE("the lowest driver works, and no driver before it does") {
     const Kernels kernels{.files = {{.code = std::make_shared<DeviceCode>(fatbins), .traits = &ordinary}},
                           .runtimes = {{.version = random.pick(rules.all<Toolkit>()).cuda}}};
 
-    const std::optional<Driver> lowest = find_lowest_drivers(kernels, {gpu}, toolkits).front().driver();
+    const std::optional<Driver> lowest =
+        find_lowest_drivers(kernels, {{Coverage()}}, {gpu}, toolkits).front().driver();
     if (!lowest) continue;
     ++found;
     CAPTURE(round, gpu.sm, lowest->label());

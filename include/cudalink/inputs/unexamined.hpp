@@ -31,15 +31,18 @@ struct Skipped {
   enum class Reason {
     no_gpu_named,
     this_machine_left_out,
-    driver_assumed,        // subjects: the GPUs without a driver, unless that is all of them
-    symbols_left_to_host,  // subjects: the files that use them
-    optional_parts,        // owner: a wheel; subjects: its files
-    wheel_requirements,    // owner: a wheel; subjects: its requirements; details: their libraries
-    nested_archives,       // subjects: the inner ones
-    outside_root,          // subjects: the paths
-    no_compiled_module,    // owner: a framework
-    preload_assumed,       // owner: a framework; details: what its table row says that a program must do
-    framework_broken,      // owner: a framework; subjects: the packages that need it
+    driver_assumed,          // subjects: the GPUs without a driver, unless that is all of them
+    symbols_left_to_host,    // subjects: the files that use them
+    optional_parts,          // owner: a wheel; subjects: its files
+    wheel_requirements,      // owner: a wheel; subjects: its requirements; details: their libraries
+    nested_archives,         // subjects: the inner ones
+    outside_root,            // subjects: the paths
+    no_compiled_module,      // owner: a framework
+    preload_assumed,         // owner: a framework; details: what its table row says that a program must do
+    framework_broken,        // owner: a framework; subjects: the packages that need it
+    no_variant_for_release,  // owner: a package; details: its framework
+    stray_modules,           // owner: a package; subjects: its modules for another Python
+    package_data,            // subjects: the files
     too_many_files,
     no_interpreter,
     no_link_record,          // subjects: the files without one

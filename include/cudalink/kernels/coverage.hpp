@@ -12,6 +12,7 @@ struct Coverage {
   // Why kernels that cannot run on the GPU need not be a fault.
   enum class Excuse {
     none,
+    unused,             // nothing on this system would load the file
     partial_by_design,  // the file chooses among its fatbins by GPU
     idle,               // it serves a feature that the GPU lacks
     other_variant,      // another of its set fits

@@ -51,7 +51,7 @@ struct Kernels {
 };
 
 Kernels find_kernels(const Context& context, const std::vector<Input>& inputs, const Loads& loads,
-                     Unexamined& unexamined);
+                     const Loads& set_aside, Unexamined& unexamined);
 
 // Adds the damage that came to light when later passes unpacked images.
 void note_damaged_images(const Kernels& kernels, Unexamined& unexamined);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cudalink/kernels/kernel_files.hpp"
+#include "cudalink/kernels/coverage.hpp"
 
 namespace cudalink {
 
@@ -37,7 +37,7 @@ struct LowestDriver {
 std::string_view status_name(LowestDriver::Status status);
 
 // One for each GPU, or none if the files hold neither kernels nor a CUDA runtime.
-std::vector<LowestDriver> find_lowest_drivers(const Kernels& kernels, const std::vector<Gpu>& gpus,
-                                              const Toolkits& toolkits);
+std::vector<LowestDriver> find_lowest_drivers(const Kernels& kernels, const CoverageTable& coverage,
+                                              const std::vector<Gpu>& gpus, const Toolkits& toolkits);
 
 }  // namespace cudalink

@@ -5,6 +5,11 @@
 
 namespace cudalink {
 
+// Whether the package's Python files import the module, but only inside a function, a `try` or an `if`, and
+// never in the package's own __init__.py.
+bool imports_only_on_demand(const FileSystem& files, const std::string& package_folder,
+                            const std::string& module);
+
 // The installed packages, and all that takes a look into their files.
 class Packages : public InstalledPackages {
  public:
@@ -13,6 +18,9 @@ class Packages : public InstalledPackages {
   // The conda package of one of these names, if it is what installed the distribution.
   const CondaPackage* conda_record_of(const Distribution& distribution, const Strings& names) const;
   std::vector<Requirement> requirements(const Distribution& distribution, bool with_extras = false) const;
+  // Whether its WHEEL file says that it serves later Pythons too, through the stable ABI.
+  bool has_stable_abi(const Distribution& distribution) const;
+
   // For each native file that a RECORD lists, who lists it. Read at first use.
   const std::map<std::string, std::vector<Claim>>& claims() const;
   // The distribution whose copy of the file is on disk, as far as sizes tell.

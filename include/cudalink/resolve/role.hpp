@@ -14,9 +14,11 @@ struct Role {
   enum class Evidence {
     none,
     for_another_system,
+    imported_on_demand,     // it has nothing to do with CUDA, and no import of it stands at the top level
     listed_as_optional,     // by the package's table row
     unused_by_import,       // its framework is imported without it
     lacks_nothing_of_cuda,  // it is no module, or has numbered siblings, and lacks only other libraries
+    for_other_release,      // its name is that of another release of its framework
     listed_as_variant,      // by the table of libraries
     sibling_loads,          // another variant of its set does
     loaded_by_sibling       // it fails alone, and loads as a part of another file of its wheel

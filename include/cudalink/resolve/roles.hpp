@@ -19,8 +19,15 @@ enum class Question {
 
 Loads with_roles(Context& context, Loads loads, Question question);
 
+// Lists the files that are set aside although no other file stands in for them, so that they are not taken
+// for passed.
+void note_files_set_aside(const std::vector<Input>& inputs, const Loads& judged, const Loads& set_aside,
+                          Unexamined& unexamined);
+
 // Of a file for its kernels, whether it was scanned or is a library that a scanned file loads.
 Role::Kind role_of_kernels(const Rules& rules, const std::string& path, bool was_scanned);
+// Whether a scanned file's kernels are none that this system would run.
+bool holds_unused_kernels(const Input& input, const Loads& set_aside);
 
 // Why it may not matter that this stage of the load lacks the library. `loads` are all that are judged.
 Excuse excuse_for(const Context& context, const Loads& loads, const Load& load, const Stage& stage,

@@ -19,8 +19,24 @@ std::string describe_images(const Fatbin& fatbin) {
   return join(names, ", ");
 }
 
+// "marlin::Marlin" for "void marlin::Marlin<4, 8>(int4 const*)"
+std::string family_of(const std::string& kernel) {
+  constexpr std::size_t longest = 50;
+  std::string name = replace_all(kernel, "(anonymous namespace)::", "");
+  if (name.starts_with("void ")) name.erase(0, name.find(' ') + 1);
+  name.resize(std::min(name.size(), name.find_first_of("<(")));
+  return name.size() > longest ? name.substr(0, longest) + "..." : name;
+}
+
+// The instances of a template have signatures of hundreds of characters, which `archs --kernels` lists.
 std::string name_kernels(const Strings& kernels) {
-  return kernels.empty() ? "kernels whose names cannot be read" : join_first(kernels, 5);
+  constexpr std::size_t most_names = 5;
+  constexpr std::size_t longest_list = 200;
+  if (kernels.empty()) return "kernels whose names cannot be read";
+  if (std::string whole = join_first(kernels, most_names); whole.size() <= longest_list) return whole;
+  Strings families;
+  for (const std::string& kernel : kernels) add_once(families, family_of(kernel));
+  return join_first(families, most_names);
 }
 
 Words outcome_of(const Analysis& analysis, const KernelsCannotRun& problem) {

@@ -5,6 +5,16 @@
 
 namespace cudalink {
 
+namespace {
+
+Strings base_names(const Strings& paths) {
+  Strings names;
+  for (const std::string& path : paths) names.push_back(base_name(path));
+  return names;
+}
+
+}  // namespace
+
 std::string describe(const Skipped& skipped, const Request& request) {
   using enum Skipped::Reason;
   const auto& [check, reason, owner, subjects, details] = skipped;
@@ -38,6 +48,14 @@ std::string describe(const Skipped& skipped, const Request& request) {
     case preload_assumed: return fmt("assuming that a program which uses {} {}", owner, details.front());
     case framework_broken:
       return fmt("{} not checked: {} has to be put right first", join_first(subjects, 6), owner);
+    case no_variant_for_release:
+      return fmt("{} not checked: it has libraries for several releases, but none for {}", owner,
+                 details.front());
+    case stray_modules:
+      return fmt("part of {} not checked: {}, tagged for another Python", owner,
+                 join_first(base_names(subjects), 3));
+    case package_data:
+      return fmt("taken for data of their packages, and not judged: {}", join_first(base_names(subjects), 3));
     case too_many_files: return "some packages not checked: the folders of sys.path hold too many files";
     case no_interpreter:
       return "interpreter check skipped: it is absent or no program, so assuming a usual one";

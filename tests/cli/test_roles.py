@@ -1,0 +1,109 @@
+"""Healthy packages hold files that would not load or run. Each is told by the package's own evidence, and listed."""
+
+import pytest
+from python_environments import Venv, calls
+
+MISMATCH = [("framework-version-mismatch", "error")]
+FITS = calls("int device_count(int)", "device_count(0)")
+DOES_NOT_FIT = calls("int device_count(long)", "device_count(0)")
+OPENS_ITS_RELEASE = """import ctypes, os, torch, torch.version
+release = "".join(torch.version.__version__.split(".")[:2])
+path = f"{os.path.dirname(__file__)}/libaddon_torch{release}-cuda.so"
+if os.path.exists(path):
+    ctypes.CDLL(path)
+"""
+
+
+@pytest.fixture(scope="module")
+def original(module_shop):
+    venv = Venv.create(module_shop / "original")
+    venv.install_torch("2.10.0", kernels=module_shop.fatbin("k", "sm_80"))
+    return venv
+
+
+@pytest.fixture
+def venv(original, tmp_path):
+    return Venv(tmp_path / "env", copy_of=original)
+
+
+def unchecked(result):
+    return "\n".join(result.json["unchecked"])
+
+
+@pytest.mark.parametrize(
+    "variants, fails, is_listed",
+    [
+        ({"28": DOES_NOT_FIT, "29": DOES_NOT_FIT}, False, True),
+        ({"29": DOES_NOT_FIT, "210": FITS}, False, False),
+        ({"29": FITS, "210": DOES_NOT_FIT}, True, False),
+    ],
+    ids=["none is chosen", "the chosen one loads", "only another loads"],
+)
+def test_a_set_is_judged_by_the_variant_for_the_installed_release(venv, variants, fails, is_listed):
+    for release, source in variants.items():
+        venv.library(f"addon/libaddon_torch{release}-cuda.so", source, "torch/lib/libc10.so", cxx=True)
+    venv.write("addon/__init__.py", OPENS_ITS_RELEASE)
+    venv.record("addon", "1.0", "addon")
+    assert bool(venv.error_of("import addon")) == fails
+    for result in (venv.doctor(), venv.scan("addon")):
+        assert result.alarms == (MISMATCH if fails else [])
+        assert ("none for PyTorch 2.10.0" in unchecked(result)) == is_listed
+
+
+@pytest.mark.parametrize("tag, alarms", [("cp39-abi3", []), ("cp39-cp39", MISMATCH)])
+def test_a_module_for_another_python_is_a_stray_only_in_a_wheel_for_the_stable_abi(venv, tag, alarms):
+    venv.module("ops/_extra", "", "torch/lib/libc10.so", tag="cpython-39-x86_64-linux-gnu")
+    venv.install_extension("ops", tag="abi3")
+    venv.write("ops-1.0.dist-info/WHEEL", f"Wheel-Version: 1.0\r\nTag: {tag}-manylinux_2_28_x86_64\r\n")
+    result = venv.doctor()
+    assert result.alarms == alarms and ("not checked: _extra" in unchecked(result)) == (not alarms)
+
+
+def test_loose_device_code_and_libraries_for_other_cpus_are_data(venv):
+    venv.install_extension("pkg")
+    ptx = ".version 8.8\n.target sm_103a\n.address_size 64\n.visible .entry k() { ret; }\n"
+    venv.write("pkg/data/k.ptx", ptx)
+    venv.foreign_library("pkg/stubs/libruntime.so", "aarch64elf")
+    result = venv.scan("pkg", "--gpu", "a100@580")
+    assert result.alarms == [] and "not judged: k.ptx, libruntime.so" in unchecked(result)
+    assert result.json["gpus"][0]["lowest_driver"]["status"] == "found"
+    assert venv.scan("pkg/data/k.ptx").alarms == [("no-kernel-image", "error")]
+    assert "not judged" not in unchecked(venv.scan("pkg/stubs/libruntime.so"))
+
+
+@pytest.mark.parametrize(
+    "file, source, fails",
+    [
+        ("parallel.py", "def start():\n    from . import pool\n", False),
+        ("parallel.py", "from .pool import *\n", True),
+        ("__init__.py", "try:\n    from . import pool\nexcept ImportError:\n    raise\n", True),
+    ],
+)
+def test_a_module_without_cuda_that_is_imported_on_demand_is_optional(venv, file, source, fails):
+    needed = venv.library("made/libthreads.so.99")
+    venv.module("jit/pool", "", needed)
+    needed.unlink()
+    venv.write("jit/__init__.py", "from . import parallel\n")
+    venv.write("jit/parallel.py", "")
+    venv.write(f"jit/{file}", source)
+    assert bool(venv.error_of("import jit")) == fails
+    assert venv.scan("jit").finding("library-not-found")["severity"] == ("error" if fails else "note")
+
+
+def test_a_module_for_other_gpus_leaves_the_lowest_driver_alone(venv, shop):
+    venv.module("ops/_blackwell", "", "torch/lib/libc10.so", fatbins=[shop.fatbin("b", "sm_100a")])
+    venv.install_extension("ops", fatbins=[shop.fatbin("a", "sm_80")])
+    result = venv.doctor()
+    assert (result.alarms, result.json["gpus"][0]["lowest_driver"]["status"]) == ([], "found")
+
+
+def test_many_instances_of_a_template_are_named_by_their_family(shop):
+    arguments = "ELl1125899906910725" * 12
+    lost = [f"_ZN6marlin6MarlinILi{n}{arguments}EEEvPi" for n in range(3)]
+    ptx = "".join(f".visible .entry {name}() {{ ret; }}\n" for name in lost)
+    shop.write("lost.ptx", f".version 8.8\n.target sm_75\n.address_size 64\n{ptx}")
+    shop.run("nvcc", "-fatbin", "-gencode=arch=compute_75,code=sm_75", "lost.ptx")
+    shop.library("libops.so", fatbins=[shop / "lost.fatbin", shop.fatbin("k", "sm_80")])
+    assert (
+        shop.scan("libops.so").finding("partial-kernel-coverage")["evidence"][1].endswith(": marlin::Marlin")
+    )
