@@ -1,4 +1,4 @@
-"""Healthy packages hold files that would not load or run. Each is told by the package's own evidence, and listed."""
+"""Healthy packages hold files that would not load or run. Each is told by its own evidence, and listed."""
 
 import pytest
 from python_environments import Venv, calls
