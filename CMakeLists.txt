@@ -24,6 +24,7 @@ find_package(miniz 3 REQUIRED)
 find_package(tomlplusplus 3.3 REQUIRED)
 find_package(CUDAToolkit 12.8 REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET liblz4 libzstd zlib-ng)
 
 if(CUDALINK_SANITIZE)
@@ -45,7 +46,7 @@ target_include_directories(cudalink_core PUBLIC include ${generated})
 target_include_directories(cudalink_core SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(cudalink_core PUBLIC cudalink_warnings
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json LIEF::LIEF miniz::miniz
-                              tomlplusplus::tomlplusplus PkgConfig::codecs ${CMAKE_DL_LIBS})
+                              tomlplusplus::tomlplusplus PkgConfig::codecs Threads::Threads ${CMAKE_DL_LIBS})
 # Only the static library has the demangler that src/base/demangle.cpp uses. All else must come from the shared one.
 target_link_libraries(cudalink_core PRIVATE stdc++ supc++)
 set_source_files_properties(src/cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS CUDALINK_VERSION="${PROJECT_VERSION}")

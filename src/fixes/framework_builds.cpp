@@ -209,8 +209,8 @@ Fixes fixes_by_required_release(const Analysis& analysis, const Framework& frame
       requirement.specifiers.starts_with("==") ? release_in(requirement.specifiers.substr(2)) : std::nullopt;
   const auto meets_requirement = [&](const FrameworkBuild& build) {
     if (exact) return has_release(build, exact);
-    return !build.first_release || requirement.admits(*build.first_release) ||
-           (build.last_release && requirement.admits(*build.last_release));
+    return !build.first_release || requirement.admits(build.first_release->text()) ||
+           (build.last_release && requirement.admits(build.last_release->text()));
   };
   for (const FrameworkBuild& build : analysis.rules.all<FrameworkBuild>()) {
     if (build.framework != framework.row->name || !meets_requirement(build) ||

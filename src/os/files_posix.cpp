@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include <dirent.h>
 #include "cudalink/base/error.hpp"
 #include "cudalink/os/files.hpp"
 #include "native_files.hpp"
@@ -26,11 +27,14 @@ Type type_of(const struct stat& status) {
   return S_ISDIR(status.st_mode) ? Type::folder : Type::special;
 }
 
-Type type_of(const std::filesystem::directory_entry& entry) {
-  std::error_code vanished;
-  if (entry.is_symlink(vanished)) return Type::link;
-  if (entry.is_regular_file(vanished)) return Type::file;
-  return entry.is_directory(vanished) ? Type::folder : Type::special;
+Type type_of(const std::string& folder, const dirent& entry) {
+  switch (entry.d_type) {
+    case DT_REG: return Type::file;
+    case DT_DIR: return Type::folder;
+    case DT_LNK: return Type::link;
+    case DT_UNKNOWN: return entry_status(folder + "/" + entry.d_name).type;
+    default: return Type::special;
+  }
 }
 
 class FileSource final : public Source {
@@ -80,13 +84,14 @@ class HostFileSystem final : public FileSystem {
   SourcePointer open(const std::string& path) const override { return open_file(path); }
 
   std::vector<FolderEntry> list(const std::string& path) const override {
+    // std::filesystem would parse the path of each entry, and an environment has a hundred thousand.
+    const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+    if (!folder) throw Error::from_errno(errno);
     std::vector<FolderEntry> entries;
-    std::error_code error;
-    for (std::filesystem::directory_iterator entry(path, error), end; !error && entry != end;
-         entry.increment(error)) {
-      entries.push_back({entry->path().filename().string(), type_of(*entry)});
+    while (const dirent* entry = readdir(folder.get())) {
+      const std::string_view name = entry->d_name;
+      if (name != "." && name != "..") entries.push_back({std::string(name), type_of(path, *entry)});
     }
-    if (error) throw Error::unreadable(error.message());
     std::ranges::sort(entries, {}, &FolderEntry::name);
     return entries;
   }

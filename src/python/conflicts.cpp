@@ -81,8 +81,7 @@ class ConflictFinder {
     for (const Distribution* distribution : conflict.distributions) {
       if (conflict.framework == nullptr) conflict.framework = framework_of(*distribution);
       const auto asks_for_it = [&](const Requirement& requirement) {
-        return requirement.name == distribution->name &&
-               requirement.admits(release_in(distribution->version).value_or(Version()));
+        return requirement.name == distribution->name && requirement.admits(distribution->version);
       };
       for (const Framework& framework : host_.frameworks()) {
         if (conflict.wanted == nullptr && std::ranges::any_of(framework.requirements, asks_for_it))

@@ -1,7 +1,7 @@
 // What the installers have recorded: .dist-info, .egg-info and conda-meta.
 
 #include <algorithm>
-#include <charconv>
+#include <nlohmann/json.hpp>
 
 #include "cudalink/base/file_system.hpp"
 #include "cudalink/base/path.hpp"
@@ -10,18 +10,6 @@
 
 namespace cudalink {
 namespace {
-
-// The values of one field. The description after the first empty line may quote anything.
-Strings metadata_fields(const FileSystem& files, const std::string& info, const std::string& field) {
-  const std::string file = join_path(info, info.ends_with(".dist-info") ? "METADATA" : "PKG-INFO");
-  Strings values;
-  for (const std::string& line : split(files.read_text(file).value_or(""), "\n")) {
-    if (line.empty() || line == "\r") break;
-    if (lower_case(line.substr(0, field.size() + 1)) == field + ":")
-      values.emplace_back(trim(std::string_view(line).substr(field.size() + 1)));
-  }
-  return values;
-}
 
 Distribution read_distribution(const FileSystem& files, const std::string& info) {
   const std::string name = base_name(info);
@@ -37,6 +25,13 @@ Distribution read_distribution(const FileSystem& files, const std::string& info)
   const std::string origin = files.read_text(join_path(info, "direct_url.json")).value_or("");
   distribution.is_direct =
       info.ends_with(".egg-info") || origin.contains("\"dir_info\"") || origin.contains("\"vcs_info\"");
+  if (const auto json = nlohmann::json::parse(origin, nullptr, false); origin.contains("\"editable\"")) {
+    constexpr std::string_view scheme = "file://";
+    if (json.is_object() && json.contains("url") && json["url"].is_string()) {
+      const std::string url = replace_all(json["url"].get<std::string>(), "%20", " ");
+      if (url.starts_with(scheme)) distribution.source_folder = files.locate(url.substr(scheme.size()));
+    }
+  }
   return distribution;
 }
 
@@ -54,27 +49,11 @@ std::string tool_of(const FileSystem& files, const std::string& records) {
   return tool;
 }
 
-// A line is "path,hash,size", and only the path can hold a comma.
-void add_claim(std::string_view line, const Distribution& distribution,
-               std::map<std::string, std::vector<Claim>>& claims) {
-  line = trim(line);
-  const std::size_t size_at = line.rfind(',');
-  std::string_view path = line.substr(0, line.substr(0, size_at).rfind(','));
-  if (path.size() > 1 && path.starts_with('"')) path = path.substr(1, path.size() - 2);
-  if (!is_native_name(path)) return;
-  Claim claim{&distribution};
-  if (std::uint64_t size = 0;
-      size_at != std::string_view::npos &&
-      std::from_chars(line.data() + size_at + 1, line.data() + line.size(), size).ec == std::errc())
-    claim.size = size;
-  auto& others = claims[join_path(folder_of(distribution.info), replace_all(std::string(path), "\\", "/"))];
-  if (others.empty() || others.back().distribution != &distribution) others.push_back(claim);
-}
-
 }  // namespace
 
-Packages::Packages(const FileSystem& files, const PythonEnvironment& environment, ModulePath path)
-    : InstalledPackages(std::move(path)), files_(files) {
+Packages::Packages(const FileSystem& files, const PythonEnvironment& environment, ModulePath path,
+                   MarkerValues markers)
+    : InstalledPackages(std::move(path)), files_(files), markers_(std::move(markers)) {
   for (const auto& [folder, origin] : path_.folders) {
     if (origin == ModuleFolder::Origin::standard_library) continue;
     for (const std::string& name : files.names_in(folder)) {
@@ -98,6 +77,11 @@ Packages::Packages(const FileSystem& files, const PythonEnvironment& environment
 const Distribution* InstalledPackages::find(const Strings& name_patterns) const {
   const auto found = std::ranges::find_if(
       distributions_, [&](const Distribution& each) { return any_glob_matches(name_patterns, each.name); });
+  return found == distributions_.end() ? nullptr : &*found;
+}
+
+const Distribution* InstalledPackages::named(std::string_view name) const {
+  const auto found = std::ranges::find(distributions_, name, &Distribution::name);
   return found == distributions_.end() ? nullptr : &*found;
 }
 
@@ -129,43 +113,25 @@ bool Packages::has_stable_abi(const Distribution& distribution) const {
       [](const std::string& line) { return line.starts_with("Tag:") && line.contains("-abi3-"); });
 }
 
-std::vector<Requirement> Packages::requirements(const Distribution& distribution, bool with_extras) const {
-  std::vector<Requirement> requirements;
-  for (const std::string& line : metadata_fields(files_, distribution.info, "requires-dist")) {
-    const std::size_t marker = std::min(line.find(';'), line.size());
-    if (!with_extras && line.find("extra", marker) != std::string::npos) continue;
-    const std::size_t specifiers = std::min(line.find_first_of("<>=!~@"), marker);
-    Requirement& requirement = requirements.emplace_back(
-        normalised_name(line.substr(0, std::min(line.find_first_of(" [("), specifiers))),
-        line[specifiers] == '@' ? "" : line.substr(specifiers, marker - specifiers));
-    requirement.has_marker = marker != line.size();
-    std::erase_if(requirement.specifiers, [](char letter) { return letter == ' ' || letter == ')'; });
-  }
-  return requirements;
-}
-
-const std::map<std::string, std::vector<Claim>>& Packages::claims() const {
-  if (claims_) return *claims_;
-  claims_.emplace();
-  for (const Distribution& distribution : distributions_) {
-    const std::string record = files_.read_text(join_path(distribution.info, "RECORD")).value_or("");
-    for (std::size_t from = 0; from < record.size();) {
-      const std::size_t end = std::min(record.find('\n', from), record.size());
-      add_claim(std::string_view(record).substr(from, end - from), distribution, *claims_);
-      from = end + 1;
+CondaRecord Packages::read(const CondaPackage& package) const {
+  const auto json = nlohmann::json::parse(files_.read_text(package.record).value_or(""), nullptr, false);
+  const auto texts_in = [&](const char* key) {
+    Strings texts;
+    if (!json.is_object() || !json.contains(key)) return texts;
+    for (const auto& item : json[key]) {
+      if (item.is_string()) texts.push_back(item.get<std::string>());
     }
+    return texts;
+  };
+  CondaRecord record;
+  const std::string prefix = folder_of(folder_of(package.record));
+  for (const std::string& file : texts_in("files")) record.files.push_back(join_path(prefix, file));
+  // "cudnn >=9.10.1.4,<10.0a0 BUILD"
+  for (const std::string& line : texts_in("depends")) {
+    const Strings words = split_items(line, " ");
+    if (!words.empty()) record.requirements.push_back({words[0], words.size() > 1 ? words[1] : ""});
   }
-  return *claims_;
-}
-
-const Distribution* Packages::owner_of(const std::string& file) const {
-  const auto listed = claims().find(file);
-  if (listed == claims().end()) return nullptr;
-  if (listed->second.size() == 1) return listed->second.front().distribution;
-  std::vector<Claim> fitting = listed->second;
-  std::erase_if(fitting,
-                [size = files_.status(file).size](const Claim& claim) { return claim.size != size; });
-  return fitting.size() == 1 ? fitting.front().distribution : nullptr;
+  return record;
 }
 
 }  // namespace cudalink

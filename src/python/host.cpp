@@ -79,7 +79,8 @@ PythonHost::PythonHost(Context& context, Loader& loader, PythonEnvironment found
     : Installation{.environment = std::move(found)},
       context(context),
       packages(*context.files, environment,
-               find_module_path(*context.files, context.environment, environment)),
+               find_module_path(*context.files, context.environment, environment),
+               marker_values(context, environment)),
       loader_(loader) {
   installed = &packages;
   if (environment.windows) format = FileType::pe;

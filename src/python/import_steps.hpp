@@ -22,4 +22,6 @@ const Dependency* runtime_needed_by(const Binary& binary);
 // Fills in the name, version and requirements of an extension that lies in a wheel.
 void describe_from_wheel(const PythonHost& host, Extension& extension);
 
+MarkerValues marker_values(Context& context, const PythonEnvironment& environment);
+
 }  // namespace cudalink

@@ -131,7 +131,15 @@ class PathBuilder {
 
   // An editable install's import hook maps the names of packages to their source folders.
   void add_editable_packages(const std::string& hook, const std::string& site) {
-    for (const std::string& code : lines_of(files_, hook)) {
+    const Strings lines = lines_of(files_, hook);
+    // meson-python's hook ends in a call that names its build folder.
+    for (const std::string& code : std::span(std::ranges::find(lines, "install("), lines.end())) {
+      for (const std::string& path : string_literals(code)) {
+        if (files_.is_file(join_path(locate_written(files_, path, site), "build.ninja")))
+          add_once(path_.editable_builds, locate_written(files_, path, site));
+      }
+    }
+    for (const std::string& code : lines) {
       if (!code.starts_with("MAPPING") && !code.contains(".map_module(")) continue;
       const Strings pairs = string_literals(code);
       for (std::size_t i = 0; i + 1 < pairs.size(); i += 2) {

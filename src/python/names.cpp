@@ -11,27 +11,6 @@ namespace {
 
 constexpr std::string_view digits = "0123456789";
 
-bool starts_alike(const Version& version, const Version& prefix, std::size_t parts) {
-  for (std::size_t i = 0; i < parts; ++i) {
-    if (version.part(i) != prefix.part(i)) return false;
-  }
-  return true;
-}
-
-bool meets(const Version& version, std::string_view specifier) {
-  const std::size_t number = std::min(specifier.find_first_of(digits), specifier.size());
-  const std::string_view sign = trim(specifier.substr(0, number));
-  const auto bound = release_in(specifier.substr(number));
-  if (!bound) return true;
-  const bool same =
-      specifier.ends_with('*') ? starts_alike(version, *bound, bound->part_count()) : version == *bound;
-  if (sign == "==" || sign == "===") return same;
-  if (sign == "!=") return !same;
-  if (sign == "~=") return version >= *bound && starts_alike(version, *bound, bound->part_count() - 1);
-  if (sign.ends_with('=') && same) return true;
-  return sign.starts_with('<') ? version < *bound : version > *bound;
-}
-
 }  // namespace
 
 std::optional<Version> release_in(std::string_view version) {
@@ -52,15 +31,12 @@ std::optional<Version> cuda_in(std::string_view text) {
   return std::nullopt;
 }
 
-bool Requirement::admits(const Version& version) const {
-  return std::ranges::all_of(split_items(specifiers, ","),
-                             [&](const std::string& specifier) { return meets(version, specifier); });
-}
-
 bool is_native_name(std::string_view name) {
   if (const auto at = name.rfind(".so."); at != std::string_view::npos)
     return name.find_first_not_of(".0123456789", at + 4) == std::string_view::npos;
-  const std::string ending = lower_case(name.substr(std::min(name.rfind('.'), name.size())));
+  constexpr std::size_t longest_ending = 6;
+  const std::string ending =
+      lower_case(name.substr(std::min(name.rfind('.'), name.size()), longest_ending + 1));
   return ending == ".so" || ending == ".pyd" || ending == ".dll" || ending == ".dylib";
 }
 
@@ -70,9 +46,23 @@ std::string bare_name(std::string_view file) {
 }
 
 std::string variant_set_of(const std::string& path) {
-  std::string name = bare_name(path);
-  std::erase_if(name, [](char letter) { return digits.contains(letter); });
-  return join_path(folder_of(path), name);
+  const auto without_numbers = [](const std::string& name) {
+    Strings words = split_items(name, "_-");
+    std::erase_if(words, [](const std::string& word) {
+      return any_glob_matches({"cu[0-9]*", "cuda[0-9]*", "sm[0-9]*"}, word);
+    });
+    std::string rest = join(words, "_");
+    std::erase_if(rest, [](char letter) { return digits.contains(letter); });
+    return rest;
+  };
+  Strings parts = split(folder_of(path), "/");
+  // Only a folder that has nothing but such a number for its name tells variants apart.
+  std::erase_if(parts, [](const std::string& folder) {
+    return any_glob_matches({"cu[0-9][0-9]", "cu[0-9][0-9][0-9]", "cuda[0-9][0-9]*", "sm[0-9_][0-9]*"},
+                            folder);
+  });
+  parts.push_back(without_numbers(bare_name(path)));
+  return join(parts, "/");
 }
 
 std::optional<std::string> other_python_of(std::string_view file, const PythonEnvironment& environment) {

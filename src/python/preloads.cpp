@@ -1,6 +1,6 @@
 // Many packages open libraries from Python code before the module that needs them. The files cannot tell
 // which ones. So if a package's code opens any library at all, we assume that it opens each one that its
-// module lacks, provided that the package ships that library or mentions the package that does.
+// module lacks, provided that the package ships that library, or requires or mentions the package that does.
 
 #include <algorithm>
 
@@ -13,15 +13,63 @@ namespace {
 
 constexpr int deepest_preload = 8;
 
+// The packages from which one package may take libraries.
+class Suppliers {
+ public:
+  Suppliers(const PythonHost& host, const std::string& file)
+      : packages_(host.packages),
+        folder_(packages_.package_of(file)),
+        owner_(packages_.owner_of(file)),
+        source_(packages_.source_around(file)) {}
+
+  const std::string& folder() const { return folder_; }
+  const PackageSource& source() const { return source_; }
+
+  bool ships(const std::string& library) const {
+    const Distribution* other = packages_.owner_of(library);
+    return other != nullptr && owner_ != nullptr ? other == owner_ : is_inside(library, folder_);
+  }
+
+  bool requires_owner_of(const std::string& library) {
+    if (owner_ == nullptr) return false;
+    if (!required_) required_ = packages_.all_required_by(*owner_);
+    return std::ranges::contains(*required_, packages_.owner_of(library));
+  }
+
+  bool mentions_package_of(const std::string& library) const {
+    return source_.mentions({base_name(packages_.package_of(library))});
+  }
+
+ private:
+  const Packages& packages_;
+  std::string folder_;
+  const Distribution* owner_;
+  const PackageSource& source_;
+  std::optional<std::vector<const Distribution*>> required_;
+};
+
+// The installed files of that name. A name without a version also stands for those with one.
+Strings installed_as(const Packages& packages, const std::string& name, bool with_any_version) {
+  const std::string wanted = lower_case(base_name(name));
+  Strings files;
+  for (const std::string& file : packages.native_files()) {
+    const std::string_view own = std::string_view(file).substr(file.rfind('/') + 1);
+    const bool has_its_length = own.size() == wanted.size() ||
+                                (with_any_version && own.size() > wanted.size() && own[wanted.size()] == '.');
+    if (has_its_length && lower_case(own.substr(0, wanted.size())) == wanted) files.push_back(file);
+  }
+  return files;
+}
+
 class Preloader {
  public:
   Preloader(const PythonHost& host, Imports& imports, const std::string& path, bool any_will_do)
-      : host_(host), imports_(imports), package_(host.packages.package_of(path)), any_will_do_(any_will_do) {}
+      : host_(host), imports_(imports), suppliers_(host, path), any_will_do_(any_will_do) {}
 
   void prepare(const std::string& path, int depth) {
-    if (depth == deepest_preload || !(any_will_do_ || opens_libraries())) return;
+    if (depth == deepest_preload) return;
     supply_libraries(path, depth);
-    if (mentions({"RTLD_GLOBAL"})) supply_symbols(path, depth);
+    supply_symbols(path, depth);
   }
 
  private:
@@ -30,7 +78,7 @@ class Preloader {
     for (const std::size_t index : trial.open(path).closure) {
       const Library& library = trial.process->record().libraries[index];
       if (library.state != Library::State::not_found || library.optional) continue;
-      if (const std::string copy = shipped_copy(library.name, path); !copy.empty())
+      if (const std::string copy = shipped_copy(library.name, path, depth); !copy.empty())
         preload(copy, false, depth);
     }
   }
@@ -39,21 +87,16 @@ class Preloader {
     Imports trial = imports_.clone();
     const LoadStep& step = trial.open(path);
     if (!step.found_all || step.missing_symbols.empty()) return;
+    const PackageSource& source = suppliers_.source();
+    if (!(any_will_do_ || source.opens_libraries()) || !source.mentions({"RTLD_GLOBAL"})) return;
     for (const std::string& file : host_.packages.native_files()) {
       const Binary* binary =
-          is_inside(file, package_) && file != path ? host_.context.store.find(file).binary : nullptr;
+          file != path && suppliers_.ships(file) ? host_.context.store.find(file).binary : nullptr;
       const auto defines = [&](const MissingSymbol& missing) {
         return binary->contents().symbols().satisfies(*missing.import);
       };
       if (binary != nullptr && std::ranges::any_of(step.missing_symbols, defines)) preload(file, true, depth);
     }
-  }
-
-  bool mentions(const Strings& words) const { return host_.packages.source_mentions(package_, words); }
-
-  bool opens_libraries() const {
-    return mentions(
-        {"CDLL(", "LoadLibrary", "load_library(", "add_dll_directory(", "load_nvidia_dynamic_lib"});
   }
 
   void preload(const std::string& path, bool global, int depth) {
@@ -63,27 +106,41 @@ class Preloader {
     imports_.preload(path, global);
   }
 
-  std::string shipped_copy(const std::string& name, const std::string& user) const {
+  // A package of libraries opens them when it is imported, and then its user need not.
+  bool is_opened_by_its_package(const std::string& library) const {
+    return suppliers_.mentions_package_of(library) && host_.packages.source_around(library).opens_libraries();
+  }
+
+  std::string shipped_copy(const std::string& name, const std::string& user, int depth) {
     const Rules& rules = host_.context.rules;
     if (traits_of(rules, name).driver || framework_of_part(rules, name) != nullptr) return "";
-    const std::string file_name = base_name(name);
-    for (const std::string& folder : {folder_of(user), package_ + "/lib"}) {
-      if (host_.context.files->is_file(join_path(folder, file_name))) return join_path(folder, file_name);
+    Strings own;
+    for (const std::string& folder : {folder_of(user), suppliers_.folder() + "/lib"}) {
+      const std::string path = join_path(folder, base_name(name));
+      if (host_.context.files->is_file(path)) own.push_back(path);
     }
-    std::string elsewhere;
-    const std::string ending = "/" + lower_case(file_name);
-    for (const std::string& file : host_.packages.native_files()) {
-      if (!lower_case(file).ends_with(ending)) continue;
-      if (is_inside(file, package_)) return file;
-      if (elsewhere.empty() && (any_will_do_ || mentions({base_name(host_.packages.package_of(file))})))
-        elsewhere = file;
+    Strings others;
+    if (own.empty()) {
+      for (std::string& file : installed_as(host_.packages, name, false))
+        (suppliers_.ships(file) ? own : others).push_back(std::move(file));
     }
-    return elsewhere;
+    if (own.empty() && others.empty()) return "";
+    // Whoever preloads a library sees to what that needs, too.
+    const bool opens = any_will_do_ || depth > 0 || suppliers_.source().opens_libraries();
+    if (!own.empty()) return opens ? own.front() : "";
+    for (const std::string& file : others) {
+      if (opens && suppliers_.requires_owner_of(file)) return file;
+    }
+    for (const std::string& file : others) {
+      if (opens ? any_will_do_ || suppliers_.mentions_package_of(file) : is_opened_by_its_package(file))
+        return file;
+    }
+    return "";
   }
 
   const PythonHost& host_;
   Imports& imports_;
-  std::string package_;
+  Suppliers suppliers_;
   bool any_will_do_;
   Strings tried_;
 };
@@ -92,6 +149,20 @@ class Preloader {
 
 void preload_for(const PythonHost& host, Imports& imports, const std::string& path, bool any_will_do) {
   Preloader(host, imports, path, any_will_do).prepare(path, 0);
+}
+
+std::string copy_found_by_package(const PythonHost& host, const std::string& user, const std::string& name) {
+  Suppliers suppliers(host, user);
+  const std::string stem = library_stem(name);
+  // One of NVIDIA's own is there for other packages, which see to what it opens.
+  const bool any_will_do = traits_of(host.context.rules, user).nvidia && suppliers.ships(user) &&
+                           base_name(suppliers.folder()) == "nvidia";
+  for (const std::string& file : installed_as(host.packages, name, name.ends_with(".so"))) {
+    if (any_will_do || suppliers.ships(file) || suppliers.requires_owner_of(file) ||
+        (suppliers.source().mentions({stem}) && suppliers.mentions_package_of(file)))
+      return file;
+  }
+  return "";
 }
 
 }  // namespace cudalink

@@ -94,8 +94,7 @@ std::optional<Version> cuda_in_names(const PythonHost& host, const Framework& fr
   if (framework.conda != nullptr) names.push_back(framework.conda->build);
   if (framework.distribution != nullptr) {
     names.push_back(framework.distribution->name);
-    for (const Requirement& requirement :
-         host.packages.requirements(*framework.distribution, /*with_extras=*/true)) {
+    for (const Requirement& requirement : host.packages.declared_requirements(*framework.distribution)) {
       if (requirement.name.starts_with("nvidia-")) names.push_back(requirement.name);
     }
   }
@@ -113,7 +112,8 @@ void find_unfit_companions(const PythonHost& host, Framework& framework) {
       continue;
     const std::vector<Requirement> requirements = host.packages.requirements(other);
     const auto stated = std::ranges::find(requirements, framework.distribution->name, &Requirement::name);
-    if (stated != requirements.end() ? !stated->admits(*release) : release_in(other.version) != release)
+    if (stated != requirements.end() ? !stated->admits(framework.version)
+                                     : release_in(other.version) != release)
       framework.unfit_companions.push_back(&other);
   }
 }

@@ -26,7 +26,7 @@ class EnvironmentWalk {
           {Skipped::Check::packages, Reason::framework_broken, framework, packages});
     for (const auto& [package, modules] : strays_)
       unexamined_.skipped.push_back({Skipped::Check::packages, Reason::stray_modules, package, modules});
-    if (host_.packages.walk_was_cut())
+    if (host_.packages.listing().was_cut)
       unexamined_.skipped.push_back({Skipped::Check::packages, Reason::too_many_files});
     add_interpreter();
     return std::move(found_);

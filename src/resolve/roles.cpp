@@ -6,6 +6,7 @@
 #include "cudalink/base/path.hpp"
 #include "cudalink/os/files.hpp"
 #include "cudalink/python/host.hpp"
+#include "cudalink/python/package_source.hpp"
 #include "cudalink/resolve/unresolved_symbols.hpp"
 
 namespace cudalink {
@@ -50,7 +51,7 @@ bool is_imported_on_demand(const Context& context, const Load& load) {
       std::ranges::any_of(binary.image().dependencies, is_nvidias))
     return false;
   const std::string module = split(base_name(load.input.path), ".").front();
-  return imports_only_on_demand(*context.files, load.extension->folder, module);
+  return PackageSource(*context.files, {load.extension->folder}).imports_only_on_demand(module);
 }
 
 // The digits behind the framework's name: 24 in libaddon_torch24-cuda.so. Empty if there are none.

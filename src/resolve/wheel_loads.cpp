@@ -10,9 +10,7 @@ namespace cudalink {
 namespace {
 
 void retry(PythonHost& host, Load& load) {
-  const Packages& packages = host.packages;
-  if (!packages.source_mentions(packages.package_of(load.input.path),
-                                {"CDLL(", "LoadLibrary", "load_library("}))
+  if (!host.packages.source_around(load.input.path).mentions({"CDLL(", "LoadLibrary", "load_library("}))
     return;
   Load again = load_in_python(host, load.input);
   if (again.framework != nullptr) return;

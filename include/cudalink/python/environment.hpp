@@ -66,6 +66,8 @@ struct ModulePath {
   std::vector<ModuleFolder> folders;
   // The packages that an editable install's import hook serves, and their folders.
   std::map<std::string, std::string> editable;
+  // The folders in which such a hook looks for compiled modules.
+  Strings editable_builds;
 };
 
 ModulePath find_module_path(const FileSystem& files, const Environment& variables,

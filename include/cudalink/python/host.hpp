@@ -71,6 +71,10 @@ class PythonHost : public Installation {
 // `any_will_do`, a copy in any package serves.
 void preload_for(const PythonHost& host, Imports& imports, const std::string& path, bool any_will_do);
 
+// For a library that a file opens by name and that the loader does not find: the copy that the file's package
+// would point it to, since it ships, requires or names that. Empty if there is none.
+std::string copy_found_by_package(const PythonHost& host, const std::string& user, const std::string& name);
+
 // Whether the file lies in a wheel of the framework itself, which would take the installed copy's place.
 bool wheel_replaces(const PythonHost& host, const Framework& framework, const Input& input);
 

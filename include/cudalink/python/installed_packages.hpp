@@ -3,6 +3,7 @@
 // What is installed in a Python environment, and by whom.
 
 #include "cudalink/python/environment.hpp"
+#include "cudalink/python/requirement.hpp"
 
 namespace cudalink {
 
@@ -11,23 +12,14 @@ std::optional<Version> release_in(std::string_view version);
 // The CUDA release in a name or version: 12.8 of "2.10.0+cu128", 12 of "cupy-cuda12x".
 std::optional<Version> cuda_in(std::string_view text);
 
-// A Requires-Dist line.
-struct Requirement {
-  std::string name;
-  std::string specifiers;   // "==2.10.0", ">=2.4,<3"
-  bool has_marker = false;  // it may be for another system or Python
-
-  // Compares release numbers only.
-  bool admits(const Version& version) const;
-  std::string text() const { return name + specifiers; }
-};
-
 struct Distribution {
   std::string name;
   std::string version;
   std::string info;        // the .dist-info or .egg-info
   std::string installer;   // "pip", "uv", "conda"; empty if it is not recorded
   bool is_direct = false;  // installed from a folder or repository, and so perhaps on no index
+
+  std::string source_folder;  // of an editable install
 
   std::string label() const { return version.empty() ? name : name + " " + version; }
 };
@@ -55,7 +47,8 @@ struct PackageCopy {
 bool is_native_name(std::string_view name);
 // What the tables call such a file: "_c" for _C.cpython-313-x86_64-linux-gnu.so, "c10" for libc10.so.
 std::string bare_name(std::string_view file);
-// The same for files that differ only in a number, such as libx_cuda12.so and libx_cuda13.so.
+// The same for files that differ only in a number, such as libx_cuda12.so and libx_cuda13.so, or
+// cu12/libx.so and cu13/libx.so.
 std::string variant_set_of(const std::string& path);
 // The Python that a module's name is tagged for, if this environment's would therefore pass it over.
 std::optional<std::string> other_python_of(std::string_view file, const PythonEnvironment& environment);
@@ -69,6 +62,7 @@ class InstalledPackages {
   // "conda", "mamba", "micromamba" or "pixi": the one that last changed the environment.
   const std::string& conda_tool() const { return conda_tool_; }
   const Distribution* find(const Strings& name_patterns) const;
+  const Distribution* named(std::string_view name) const;
   const CondaPackage* find_conda(const Strings& names) const;
 
  protected:

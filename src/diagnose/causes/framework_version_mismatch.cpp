@@ -41,12 +41,13 @@ class ExtensionJudge {
 
  private:
   const Requirement* unmet_requirement() const {
+    // A build from source calls itself 2.9.0a0, and serves as 2.9.0.
     const auto release = release_in(framework_.version);
     const Requirement* unmet = nullptr;
     for (const Requirement& requirement : extension_.requirements) {
-      const bool is_on_framework =
-          !requirement.has_marker && any_glob_matches(framework_.row->distributions, requirement.name);
-      if (release && is_on_framework && !requirement.admits(*release)) unmet = &requirement;
+      if (release && any_glob_matches(framework_.row->distributions, requirement.name) &&
+          !requirement.admits(framework_.version) && !requirement.admits(release->text()))
+        unmet = &requirement;
     }
     return unmet;
   }

@@ -1,0 +1,72 @@
+// Which requirements hold in an environment. No installer records the extras that the user typed, so only
+// those that one package asks of another are known.
+
+#include <algorithm>
+
+#include "cudalink/python/packages.hpp"
+#include "cudalink/python/source_text.hpp"
+
+namespace cudalink {
+
+const std::vector<Requirement>& Packages::declared_requirements(const Distribution& distribution) const {
+  const auto [known, is_new] = declared_.try_emplace(distribution.info);
+  if (!is_new) return known->second;
+  for (const std::string& line : metadata_fields(files_, distribution.info, "requires-dist"))
+    known->second.push_back(Requirement::parse(line));
+  return known->second;
+}
+
+std::vector<Requirement> Packages::requirements(const Distribution& distribution) const {
+  std::vector<Requirement> holding;
+  std::ranges::copy_if(declared_requirements(distribution), std::back_inserter(holding),
+                       [&](const Requirement& requirement) { return requirement.applies(markers_); });
+  return holding;
+}
+
+const std::map<std::string, Strings>& Packages::extras_in_use() const {
+  if (extras_) return *extras_;
+  extras_.emplace();
+  std::vector<std::pair<const Distribution*, std::string>> pending;
+  pending.reserve(distributions_.size());
+  for (const Distribution& distribution : distributions_) pending.emplace_back(&distribution, "");
+  while (!pending.empty()) {
+    const auto [distribution, extra] = pending.back();
+    pending.pop_back();
+    for (const Requirement& requirement : declared_requirements(*distribution)) {
+      if (requirement.extras.empty() || !requirement.applies(markers_, extra)) continue;
+      for (const std::string& asked : requirement.extras) {
+        Strings& known = (*extras_)[requirement.name];
+        const Distribution* other = named(requirement.name);
+        if (other != nullptr && !contains(known, asked)) pending.emplace_back(other, asked);
+        add_once(known, asked);
+      }
+    }
+  }
+  return *extras_;
+}
+
+std::vector<Requirement> Packages::requirements_in_use(const Distribution& distribution) const {
+  const auto asked = extras_in_use().find(distribution.name);
+  Strings extras = asked == extras_in_use().end() ? Strings() : asked->second;
+  extras.emplace_back();
+  std::vector<Requirement> holding;
+  for (const Requirement& requirement : declared_requirements(distribution)) {
+    const auto applies = [&](const std::string& extra) { return requirement.applies(markers_, extra); };
+    if (std::ranges::any_of(extras, applies)) holding.push_back(requirement);
+  }
+  return holding;
+}
+
+std::vector<const Distribution*> Packages::all_required_by(const Distribution& distribution) const {
+  std::vector<const Distribution*> reached{&distribution};
+  for (std::size_t i = 0; i < reached.size(); ++i) {
+    for (const Requirement& requirement : requirements_in_use(*reached[i])) {
+      const Distribution* other = named(requirement.name);
+      if (other != nullptr && !std::ranges::contains(reached, other)) reached.push_back(other);
+    }
+  }
+  reached.erase(reached.begin());
+  return reached;
+}
+
+}  // namespace cudalink
