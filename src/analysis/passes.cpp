@@ -98,6 +98,21 @@ Loads load_named_files(Workspace& workspace, Analysis& analysis, Question questi
   return loads;
 }
 
+void note_environment_without_cuda(Analysis& analysis) {
+  const PythonStack& python = *analysis.python;
+  const auto uses_cuda = [](const GpuPackage& package) {
+    return package.reach != GpuPackage::Reach::cpu_build &&
+           package.reach != GpuPackage::Reach::nvidia_library;
+  };
+  if (std::ranges::any_of(python.packages, uses_cuda) || !python.for_other_python.empty() ||
+      !analysis.unexamined.inputs.empty())
+    return;
+  analysis.unexamined.inputs.push_back(
+      {python.installation->environment.prefix,
+       Error::foreign("it has no GPU framework and no package that uses CUDA, so nothing was inspected; "
+                      "activate another environment, or name it: cudalink doctor ENV")});
+}
+
 Resolution resolve(Context& context, const Loads& loads) {
   return {.missing_libraries = find_missing_libraries(context, loads),
           .unresolved_symbols = find_unresolved_symbols(context, loads),
@@ -113,10 +128,10 @@ Machine examine_machine(Context& context, const Analysis& analysis, const Kernel
   return {std::move(stack), std::move(launch), std::move(target)};
 }
 
-KernelFit fit_kernels(const Context& context, Kernels kernels, const Loads& loads, const Machine& machine) {
+KernelFit fit_kernels(const Context& context, Kernels kernels, const Machine& machine) {
   const std::vector<Gpu>& gpus = machine.target.gpus;
   KernelFit fit{.kernels = std::move(kernels)};
-  fit.coverage = judge_coverage(fit.kernels, loads, gpus, context.toolkits);
+  fit.coverage = judge_coverage(fit.kernels, gpus, context.toolkits);
   fit.lowest_drivers = find_lowest_drivers(fit.kernels, fit.coverage, gpus, context.toolkits);
   if (machine.launch.status == Launch::Status::passed)
     fit.own_fatbins = load_own_fatbins(context, gpus, fit.kernels, fit.coverage);
@@ -149,11 +164,13 @@ void judge_loads(Workspace& workspace, Analysis& analysis, Loads loads, Target d
 
   // 9. Judge each fatbin on each of those GPUs, and have the driver confirm it. This is the last pass that
   // unpacks images, so their damage is known now.
-  analysis.fit = fit_kernels(context, std::move(kernels), analysis.loads, *analysis.machine);
+  analysis.fit = fit_kernels(context, std::move(kernels), *analysis.machine);
   note_damaged_images(analysis.fit->kernels, unexamined);
 
   // 10. Explain what the loaders could not do. The driver of pass 5 may be among it.
   analysis.resolution = resolve(context, analysis.loads);
+  analysis.resolution.old_libraries =
+      find_old_libraries(context, workspace.hosts, analysis.loads, unexamined);
 
   // 11. Name the package that owns each file.
   analysis.owners = find_owners(workspace.hosts, analysis.loads);
@@ -192,12 +209,6 @@ AnalysisPointer analyse_environment(const std::shared_ptr<Workspace>& workspace)
   // 1 and 2. Which files use CUDA shows only as the frameworks are imported, so finding and loading are one
   // pass.
   EnvironmentLoads found = load_environment(host, analysis->unexamined);
-  if (host.frameworks().empty() && found.extensions.empty() && found.for_other_python.empty()) {
-    analysis->unexamined.inputs.push_back(
-        {host.environment.prefix,
-         Error::foreign("it has no GPU framework and no package that uses CUDA, so nothing was inspected; "
-                        "activate another environment, or name it: cudalink doctor ENV")});
-  }
 
   // 3. Decide which of them matter. Whether a package has any kernel takes those that do not, too.
   Loads loads = with_roles(workspace->context, std::move(found.loads), Question::environment);
@@ -221,6 +232,16 @@ AnalysisPointer analyse_environment(const std::shared_ptr<Workspace>& workspace)
                       .conflicts = find_conflicts(host, found.extensions),
                       .cuda_libraries = find_cuda_libraries(host, analysis->loads),
                       .lost_files = find_lost_files(host, analysis->resolution.missing_libraries)};
+
+  // 13. List every package that reaches CUDA in any way, and hold each to its RECORD and its requirements.
+  PythonStack& python = *analysis->python;
+  GpuPackages packages = find_gpu_packages(host, found.extensions, analysis->loads, found.of_other_pythons,
+                                           found.text_signs.get());
+  python.broken_files = find_broken_files(host, packages);
+  python.packages = with_broken_packages(std::move(packages), python.broken_files);
+  python.required_beside_gpu_code = find_required_beside_gpu_code(host, python.packages);
+  python.unmet_requirements = find_unmet_requirements(host, python.packages, analysis->loads);
+  note_environment_without_cuda(*analysis);
   return analysis;
 }
 

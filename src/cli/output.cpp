@@ -33,4 +33,12 @@ int exit_code_of(const Diagnosis& diagnosis, const Policy& policy) {
   return policy.fails(diagnosis.findings) ? exit_code::failed : exit_code::passed;
 }
 
+int finish_with_report(const Diagnosis& diagnosis, const std::string& format, const Policy& policy) {
+  const int code = exit_code_of(diagnosis, policy);
+  // A program that asks for JSON is to get JSON.
+  if (!diagnosis.analysis.request.quiet || code != exit_code::passed || format != "text")
+    print_report(diagnosis, format);
+  return code;
+}
+
 }  // namespace cudalink

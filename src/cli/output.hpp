@@ -13,4 +13,7 @@ void print_report(const Diagnosis& diagnosis, const std::string& format);
 void print_problems(const std::vector<FileProblem>& problems, bool with_damaged);
 int exit_code_of(const Diagnosis& diagnosis, const Policy& policy);
 
+// Prints the report unless --quiet holds it back, and returns the exit code.
+int finish_with_report(const Diagnosis& diagnosis, const std::string& format, const Policy& policy);
+
 }  // namespace cudalink

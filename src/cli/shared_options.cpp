@@ -31,6 +31,12 @@ void add_loader_options(Request& request, std::vector<Option>& options, bool wit
                      &request.python});
 }
 
+void add_detail_options(Request& request, std::vector<Option>& options) {
+  options.push_back({"--verbose", "", "Show every file's row, NVIDIA's libraries and whole kernel names",
+                     &request.verbose});
+  options.push_back({"--quiet", "", "Print no text report when the run passes", &request.quiet});
+}
+
 void add_target_options(Request& request, std::vector<Option>& options) {
   options.push_back({"--gpu", "LIST",
                      "Judge for these GPUs: 8.6, sm_86, a100, \"RTX 5090\", each with an optional @DRIVER",

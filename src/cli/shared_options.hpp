@@ -14,6 +14,7 @@ Option deep_option(Request& request);
 // --env, --root and --python
 void add_loader_options(Request& request, std::vector<Option>& options, bool with_python = true);
 // --gpu, --driver, --no-launch and --launch-timeout
+void add_detail_options(Request& request, std::vector<Option>& options);
 void add_target_options(Request& request, std::vector<Option>& options);
 // --fail-on, --ignore and --baseline
 void add_policy_options(Policy& policy, std::string& baseline, std::vector<Option>& options);

@@ -7,6 +7,7 @@
 #include "cudalink/base/path.hpp"
 #include "cudalink/diagnose/checks.hpp"
 #include "cudalink/diagnose/triage.hpp"
+#include "features.hpp"
 #include "subjects.hpp"
 
 namespace cudalink {
@@ -44,6 +45,7 @@ Cases run_checks(const Analysis& analysis) {
   Cases cases;
   for (Check* check : all_checks()) check(analysis, cases);
   complete_subjects(analysis, cases);
+  soften_for_features(analysis, cases);
   return cases;
 }
 
@@ -64,8 +66,12 @@ std::string_view verdict_name(Diagnosis::Verdict verdict) {
 }
 
 Diagnosis diagnose(const Analysis& analysis, const Policy& policy, const Baseline& baseline) {
-  auto [findings, ignored] = triage(run_checks(analysis), policy, analysis.locations);
+  const Cases cases = run_checks(analysis);
+  auto [findings, ignored] = triage(cases, policy, analysis.locations);
   Diagnosis diagnosis{analysis, std::move(findings), ignored};
+  if (analysis.python)
+    diagnosis.packages = judge_packages(
+        analysis, ignored == 0 ? diagnosis.findings : triage(cases, {}, analysis.locations).findings);
   if (!baseline.path.empty())
     diagnosis.in_baseline =
         remove_known(baseline, analysis.locations, analysis.file_count(), diagnosis.findings);

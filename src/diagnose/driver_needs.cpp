@@ -1,4 +1,5 @@
 #include "cudalink/diagnose/driver_needs.hpp"
+#include <algorithm>
 
 namespace cudalink {
 
@@ -18,6 +19,17 @@ std::optional<Version> driver_for_obstacle(const Analysis& analysis, const Kerne
     cuda = analysis.toolkits.first_cuda_for_ptx(obstacle.image->isa_version());
   if (!cuda) return std::nullopt;
   return driver_to_install(analysis, gpu, analysis.toolkits.driver_for(*cuda, file.platform()));
+}
+
+std::vector<const Runtime*> runtimes_too_new_for(const Analysis& analysis, const Driver& driver) {
+  std::vector<const Runtime*> runtimes;
+  for (const Runtime& runtime : analysis.fit->kernels.runtimes) {
+    if (!analysis.toolkits.runs(driver, runtime.version, runtime.platform)) runtimes.push_back(&runtime);
+  }
+  std::ranges::stable_sort(runtimes, std::greater(), [](const Runtime* runtime) {
+    return std::tuple(runtime->version.major_part(), !runtime->linked_in, runtime->version);
+  });
+  return runtimes;
 }
 
 }  // namespace cudalink

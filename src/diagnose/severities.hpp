@@ -13,7 +13,8 @@ inline Severity severity_without_cuda(const Analysis& analysis) {
 
 // A failure in a library that is opened late spares a program that never uses it.
 inline Severity severity_in(const Analysis& analysis, const Stage& stage) {
-  return stage.run_time == nullptr ? Severity::error : severity_without_cuda(analysis);
+  if (stage.run_time == nullptr) return Severity::error;
+  return stage.run_time->is_doubtful ? Severity::warning : severity_without_cuda(analysis);
 }
 
 // A build machine has no GPU, so lacking one is an error only where the command is about this machine.

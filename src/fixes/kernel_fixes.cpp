@@ -43,7 +43,17 @@ Fixes fixes_by_other_build(const Analysis& analysis, const KernelsCannotRun& pro
   if (file.traits->nvidia)
     return {advice(fmt("install a CUDA release whose libraries support {}", gpus), Changes::package)};
   if (problem.coverage->obstacle.fit == Fit::needs_zstd_driver) return {};
+  // A wheel from an index is not the user's to rebuild.
+  const Distribution* wheel = file.extension != nullptr ? file.extension->distribution : nullptr;
+  const bool is_from_index = wheel != nullptr && !wheel->is_direct;
   Fixes fixes = fixes_by_rebuilding(analysis, file, file.fatbins()[problem.coverage->sample], wanted);
+  if (is_from_index) {
+    fixes.insert(fixes.begin(),
+                 advice(fmt("install a release or build of {} that supports {}", wheel->name, gpus),
+                        Changes::package));
+    fixes.resize(std::min<std::size_t>(
+        fixes.size(), problem.coverage->excuse == Coverage::Excuse::none && file.is_needed() ? 2 : 1));
+  }
   if (file.backend_of != nullptr)
     fixes.push_back(advice(fmt("install a {} build that supports {}", file.backend_of->framework, gpus),
                            Changes::package));

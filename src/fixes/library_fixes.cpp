@@ -130,9 +130,17 @@ Fix fix_for_refused_file(const Analysis& analysis, const MissingLibrary& missing
 }  // namespace
 
 Fixes cures(const Analysis& analysis, const Finding& finding, const LibraryNotFound& problem) {
-  const Fixes by_package =
-      problem.framework != nullptr ? fixes_by_wheels(analysis, finding, *problem.framework) : Fixes();
-  return joined(by_package, fixes_for_absent(analysis, finding, problem));
+  Fixes fixes;
+  if (const std::string& closed = problem.missing->closed_folder; !closed.empty())
+    fixes.push_back(in_shell("if it is in that folder, have its owner open the folder to you", Changes::file,
+                             {Run{{"chmod", "a+rx", Argument::path(closed)}}}));
+  const Extension* extension = problem.missing->load->extension;
+  if (problem.framework != nullptr) {
+    append(fixes, fixes_by_wheels(analysis, finding, *problem.framework));
+  } else if (extension != nullptr && problem.missing->excuse == Excuse::none) {
+    append(fixes, fixes_by_wheels(analysis, finding, *extension));
+  }
+  return joined(fixes, fixes_for_absent(analysis, finding, problem));
 }
 
 Fixes cures(const Analysis& /*analysis*/, const Finding& finding, const BackendFileGone& problem) {

@@ -66,6 +66,9 @@ Fixes fixes_by_wheels(const Analysis& analysis, const Finding& finding, const Fr
 }
 
 Fixes cures(const Analysis& analysis, const Finding& /*finding*/, const CpuOnlyFramework& problem) {
+  if (problem.is_required_as_it_is)
+    return {advice("leave it as it is: a GPU package requires this very build, for work on the CPU",
+                   Changes::nothing)};
   return fixes_by_cuda_build(analysis, *problem.framework);
 }
 
@@ -108,7 +111,15 @@ Fixes cures(const Analysis& analysis, const Finding& /*finding*/, const ModuleFo
 }
 
 Fixes cures(const Analysis& analysis, const Finding& /*finding*/, const NoVariantForCuda& problem) {
-  if (problem.forced.empty()) return fixes_by_cuda_build(analysis, *problem.framework);
+  const Framework& framework = *problem.framework;
+  if (problem.forced.empty() && framework.is_older_than(framework.row->exact_variant_before) &&
+      framework.conda == nullptr) {
+    const Installer installer(analysis, framework);
+    const std::string newer =
+        fmt("{}>={}", framework.package_name(), framework.row->exact_variant_before->text());
+    return {installer.fix("install a release that takes the nearest", {installer.install({newer})})};
+  }
+  if (problem.forced.empty()) return fixes_by_cuda_build(analysis, framework);
   return {by_unsetting("let it choose", {problem.framework->row->variant_variable})};
 }
 

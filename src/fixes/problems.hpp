@@ -60,10 +60,17 @@ Fixes cures(const Analysis&, const Finding&, const CompanionsMismatch&);
 Fixes cures(const Analysis&, const Finding&, const PackagesOverwritten&);
 Fixes cures(const Analysis&, const Finding&, const FrameworkHidden&);
 
+// requirement_fixes.cpp
+Fixes cures(const Analysis&, const Finding&, const LibraryTooOld&);
+Fixes cures(const Analysis&, const Finding&, const RequirementNotMet&);
+Fixes cures(const Analysis&, const Finding&, const RecordedFileBroken&);
+Fixes cures(const Analysis&, const Finding&, const NamedLibraryAbsent&);
+
 // What several of those files share.
 
 Fix fix_by_newer_driver(const std::optional<Version>& driver);
 // In a Python environment: the packages that should hold the libraries which a framework lacks.
 Fixes fixes_by_wheels(const Analysis& analysis, const Finding& finding, const Framework& framework);
+Fixes fixes_by_wheels(const Analysis& analysis, const Finding& finding, const Extension& extension);
 
 }  // namespace cudalink

@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "cudalink/base/bytes.hpp"
+#include "cudalink/formats/literals.hpp"
 #include "elf.hpp"
 #include "macho.hpp"
 #include "objects.hpp"
@@ -150,6 +151,21 @@ std::optional<std::string> BinaryContents::find_string(std::string_view prefix) 
     symbol_problem_ = error;
   }
   return std::nullopt;
+}
+
+const Strings& BinaryContents::strings_with(const Strings& needles) const {
+  constexpr std::size_t most_strings = 500;
+  const auto [known, is_new] = literals_.try_emplace(needles);
+  Strings& found = known->second;
+  if (!is_new) return found;
+  try {
+    for_each_literal(*open(), binary_.image(), needles, [&](std::string_view literal) {
+      if (found.size() < most_strings) add_once(found, literal);
+    });
+  } catch (const Error& error) {
+    symbol_problem_ = error;
+  }
+  return found;
 }
 
 Strings BinaryContents::constructor_references() const {

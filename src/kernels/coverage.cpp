@@ -7,6 +7,7 @@
 
 #include "coverage_excuses.hpp"
 #include "cudalink/kernels/device_code.hpp"
+#include "twin_fatbins.hpp"
 
 namespace cudalink {
 namespace {
@@ -59,10 +60,12 @@ bool loses_only_cudnn(const KernelFile& file, const Coverage& coverage) {
   return is_usable(coverage.fits[first].fit);
 }
 
-void describe_loss(const KernelFile& file, const Indexes& lost, Coverage& coverage) {
+void describe_loss(const KernelFile& file, const Gpu& gpu, const Indexes& lost, Coverage& coverage) {
   const DeviceCode& code = *file.code;
   Indexes general = lost;
   std::erase_if(general, [&](std::size_t fatbin) { return is_arch_specific(code.fatbins()[fatbin]); });
+  if (coverage.status == Coverage::Status::partial && !file.traits->nvidia)
+    remove_twins(code, coverage.fits, gpu, general);
   coverage.loses_only_specific = !code.any_has_kernels(general);
   const bool by_design =
       coverage.status == Coverage::Status::partial && (file.traits->nvidia || coverage.loses_only_specific);
@@ -115,7 +118,7 @@ Coverage coverage_on(const KernelFile& file, const Gpu& gpu, const Toolkits& too
   if (code.any_has_kernels(lost)) {
     coverage.status = is_unsure ? unknown : none;
     if (code.any_has_kernels(with_fit(Fit::native, Fit::jit))) coverage.status = partial;
-    describe_loss(file, lost, coverage);
+    describe_loss(file, gpu, lost, coverage);
   } else if (is_unsure) {
     coverage.status = unknown;
   } else if (code.any_has_kernels(with_fit(Fit::jit, Fit::jit))) {
@@ -131,8 +134,7 @@ std::string_view status_name(Coverage::Status status) {
   return names[static_cast<int>(status)];
 }
 
-CoverageTable judge_coverage(const Kernels& kernels, const Loads& loads, const std::vector<Gpu>& gpus,
-                             const Toolkits& toolkits) {
+CoverageTable judge_coverage(const Kernels& kernels, const std::vector<Gpu>& gpus, const Toolkits& toolkits) {
   CoverageTable table;
   for (const KernelFile& file : kernels.files) {
     std::vector<Coverage>& row = table.emplace_back();
@@ -140,7 +142,7 @@ CoverageTable judge_coverage(const Kernels& kernels, const Loads& loads, const s
   }
   for (std::size_t file = 0; file < table.size(); ++file) {
     for (std::size_t column = 0; column < gpus.size(); ++column)
-      table[file][column].excuse = excuse_for_loss(kernels, loads, table, file, column, gpus[column]);
+      table[file][column].excuse = excuse_for_loss(kernels, table, file, column, gpus[column]);
   }
   return table;
 }

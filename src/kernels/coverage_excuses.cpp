@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/resolve/roles.hpp"
 
 namespace cudalink {
 namespace {
@@ -21,33 +22,74 @@ bool another_variant_fits(const Kernels& kernels, const CoverageTable& table, co
   return false;
 }
 
-// A module made for "a" or "f" targets alone, in a package that has kernels for each GPU elsewhere.
-bool is_for_other_gpus(const Kernels& kernels, const Loads& loads, const CoverageTable& table,
-                       std::size_t row) {
-  const KernelFile& file = kernels.files[row];
-  if (file.backend_of != nullptr || std::ranges::none_of(file.fatbins(), is_arch_specific)) return false;
-  const auto holder = std::ranges::find_if(loads, [&](const Load& load) {
-    const auto is_the_file = [&](std::size_t index) { return load.library(index).binary == file.binary; };
-    return (load.framework != nullptr || load.extension != nullptr) &&
-           std::ranges::any_of(load.loaded(), is_the_file);
-  });
-  if (holder == loads.end() || holder->extension == nullptr) return false;
-
-  for (std::size_t column = 0; column < table[row].size(); ++column) {
-    const auto serves = [&](const Load& other) {
-      const KernelFile* sibling =
-          other.extension == holder->extension ? kernels.find(other.input.binary) : nullptr;
-      return sibling != nullptr && table[kernels.index_of(*sibling)][column].usable > 0;
-    };
-    if (std::ranges::none_of(loads, serves)) return false;
+// The architecture that a word of its name or folder gives: 90 for _C_cutlass_90a.so and sm90/ops.so.
+std::optional<int> sm_named_by(const KernelFile& file) {
+  const std::string tail = base_name(folder_of(file.path)) + "_" + bare_name(file.path);
+  const auto is_built_for = [&](int sm) {
+    return std::ranges::any_of(file.fatbins(), [&](const Fatbin& fatbin) {
+      return std::ranges::any_of(fatbin.images,
+                                 [&](const DeviceImage& image) { return image.arch.sm == sm; });
+    });
+  };
+  for (const std::string& word : split_items(replace_all(tail, "sm_", "sm"), "_-")) {
+    const bool has_mark = word.starts_with("sm");
+    const auto arch = Arch::parse(has_mark ? word.substr(2) : word);
+    if (arch && (has_mark || arch->suffix != Arch::Suffix::none) && is_built_for(arch->sm)) return arch->sm;
   }
-  return true;
+  return std::nullopt;
+}
+
+bool another_of_named_set_fits(const Kernels& kernels, const CoverageTable& table, const KernelFile& file,
+                               std::size_t column) {
+  return sm_named_by(file) && std::ranges::any_of(kernels.files, [&](const KernelFile& other) {
+           const Coverage& coverage = table[kernels.index_of(other)][column];
+           return &other != &file && other.extension == file.extension &&
+                  variant_set_of(other.path) == variant_set_of(file.path) &&
+                  (coverage.status < Status::partial ||
+                   (coverage.status == Status::partial && coverage.loses_only_specific));
+         });
+}
+
+bool is_for_newest_gpus_only(const KernelFile& file) {
+  constexpr int hopper = 90;
+  return std::ranges::all_of(file.fatbins(), [&](const Fatbin& fatbin) {
+    return std::ranges::all_of(fatbin.images,
+                               [&](const DeviceImage& image) { return image.arch.sm >= hopper; });
+  });
+}
+
+// What only an old driver keeps from running counts, or one cause would make two findings.
+bool package_has_other_kernels(const Kernels& kernels, const CoverageTable& table, const KernelFile& file,
+                               std::size_t column) {
+  return std::ranges::any_of(kernels.files, [&](const KernelFile& other) {
+    const Coverage& coverage = table[kernels.index_of(other)][column];
+    return &other != &file && other.extension == file.extension && other.role != Role::Kind::data &&
+           (coverage.usable > 0 || coverage.obstacle.fit == Fit::needs_zstd_driver);
+  });
+}
+
+// For a file of a Python package, none of whose kernels can run.
+Coverage::Excuse excuse_as_add_on(const Kernels& kernels, const CoverageTable& table, const KernelFile& file,
+                                  std::size_t column) {
+  using enum Coverage::Excuse;
+  if (file.is_unused_by_packages) return add_on;
+  if (file.extension == nullptr || file.backend_of != nullptr || file.traits->nvidia) return none;
+  const bool is_named_for_gpu = sm_named_by(file).has_value();
+  const bool is_specific = std::ranges::any_of(file.fatbins(), is_arch_specific);
+  if ((is_specific || is_named_for_gpu) && package_has_other_kernels(kernels, table, file, column))
+    return other_module;
+  const auto is_of_its_set = [&](const KernelFile& other) {
+    return &other != &file && variant_set_of(other.path) == variant_set_of(file.path);
+  };
+  // A set with a file for each GPU, and none for this one, is all that its package has.
+  if (is_named_for_gpu && (is_specific || std::ranges::none_of(kernels.files, is_of_its_set))) return add_on;
+  return is_for_newest_gpus_only(file) && is_used_on_demand(*file.extension) ? add_on : none;
 }
 
 }  // namespace
 
-Coverage::Excuse excuse_for_loss(const Kernels& kernels, const Loads& loads, const CoverageTable& table,
-                                 std::size_t file, std::size_t column, const Gpu& gpu) {
+Coverage::Excuse excuse_for_loss(const Kernels& kernels, const CoverageTable& table, std::size_t file,
+                                 std::size_t column, const Gpu& gpu) {
   using enum Coverage::Excuse;
   const KernelFile& kernel_file = kernels.files[file];
   const Coverage& coverage = table[file][column];
@@ -58,10 +100,12 @@ Coverage::Excuse excuse_for_loss(const Kernels& kernels, const Loads& loads, con
   if (kernel_file.is_idle_on(gpu) && !kernel_file.was_named) return idle;
   if (kernel_file.role == Role::Kind::variant && another_variant_fits(kernels, table, kernel_file, column))
     return other_variant;
+  if (kernel_file.extension != nullptr && another_of_named_set_fits(kernels, table, kernel_file, column))
+    return other_variant;
   const bool lacks_images = coverage.obstacle.fit == Fit::none || coverage.obstacle.fit == Fit::ptx_too_new;
-  if (coverage.status != Status::partial && lacks_images && is_for_other_gpus(kernels, loads, table, file))
-    return other_module;
-  return none;
+  return coverage.status != Status::partial && lacks_images
+             ? excuse_as_add_on(kernels, table, kernel_file, column)
+             : none;
 }
 
 }  // namespace cudalink

@@ -10,19 +10,19 @@
 
 namespace cudalink {
 
-DeviceCode::DeviceCode(const Binary& binary, bool deep, const Progress& progress) : binary_(&binary) {
+DeviceCode::DeviceCode(const Binary& binary, Search search, const Progress& progress) : binary_(&binary) {
   try {
-    read(deep, progress);
+    read(search, progress);
   } catch (const Error& error) {
     problem_ = error;
   }
 }
 
-void DeviceCode::read(bool deep, const Progress& progress) {
+void DeviceCode::read(Search search, const Progress& progress) {
   const Image& image = binary_->image();
   const bool has_usual_sections =
       !image.fatbin_sections.empty() || !image.relocatable_fatbin_sections.empty();
-  if (image.has_sections && !has_usual_sections && !deep) return;
+  if (image.has_sections && !has_usual_sections && search == Search::nowhere_else) return;
   const SourcePointer source = binary_->contents().open();
   const Region whole{"the file", 0, source->size()};
   const auto add = [&](std::vector<Fatbin> found, bool relocatable) {
@@ -37,7 +37,7 @@ void DeviceCode::read(bool deep, const Progress& progress) {
 
   for (const Region& section : image.fatbin_sections) add(read_fatbins(*source, section), false);
   for (const Region& section : image.relocatable_fatbin_sections) add(read_fatbins(*source, section), true);
-  if (deep) {
+  if (search == Search::whole_file) {
     std::vector<Region> read_already = image.fatbin_sections;
     std::ranges::copy(image.relocatable_fatbin_sections, std::back_inserter(read_already));
     read_already.push_back({.offset = whole.size});
@@ -46,6 +46,15 @@ void DeviceCode::read(bool deep, const Progress& progress) {
       if (next.offset > from)
         add(search_fatbins(*source, {whole.name, from, next.offset - from}, progress), false);
       from = std::max(from, next.offset + next.size);
+    }
+  } else if (image.has_sections && search == Search::read_only_data) {
+    for (const Region& section : image.read_only_data) {
+      for (Fatbin& fatbin : search_fatbins(*source, section, progress)) {
+        fatbin.is_constant = true;
+        // LTO code alone is an input for nvJitLink, which makes it fit any GPU.
+        const auto is_lto = [](const DeviceImage& each) { return each.kind == DeviceImage::Kind::lto; };
+        if (!std::ranges::all_of(fatbin.images, is_lto)) fatbins_.push_back(std::move(fatbin));
+      }
     }
   } else if (!image.has_sections) {
     for (const Region& segment : image.read_only_data) add(search_fatbins(*source, segment, progress), false);

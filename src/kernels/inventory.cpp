@@ -73,7 +73,9 @@ std::vector<Inventory> take_inventory(const Request& request, Inputs& inputs,
                                       const std::optional<std::string>& kernel_pattern) {
   std::vector<Inventory> inventories;
   for (const Input& input : inputs.files) {
-    const DeviceCode code(*input.binary, request.deep, request.progress);
+    const DeviceCode code(*input.binary,
+                          request.deep ? DeviceCode::Search::whole_file : DeviceCode::Search::nowhere_else,
+                          request.progress);
     if (code.problem()) {
       inputs.problems.push_back({input.shown, *code.problem()});
       continue;

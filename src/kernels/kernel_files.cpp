@@ -1,6 +1,7 @@
 #include "cudalink/kernels/kernel_files.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "cudalink/inputs/context.hpp"
@@ -40,20 +41,14 @@ class KernelSearch {
   KernelSearch(const Context& context, Unexamined& unexamined) : context_(context), unexamined_(unexamined) {}
 
   Kernels run(const std::vector<Input>& inputs, const Loads& loads, const Loads& set_aside) {
-    for (const Input& input : inputs) {
-      const bool was_named = contains(context_.request.paths, input.shown);
-      const bool is_unused = holds_unused_kernels(input, set_aside);
-      add({.shown = input.shown,
-           .path = input.path,
-           .binary = input.binary,
-           .scanned = true,
-           .was_named = was_named,
-           .role = is_unused ? Role::Kind::data : Role::Kind::essential},
-          !is_unused);
+    std::map<const Binary*, const Load*> own_loads;
+    for (const Loads* some : {&loads, &set_aside}) {
+      for (const Load& load : *some) own_loads.emplace(load.input.binary, &load);
     }
+    for (const Input& input : inputs) add_scanned(input, own_loads[input.binary]);
     for (const Load& load : loads) {
       if (is_variant(load)) continue;
-      add_libraries(load, true);
+      add_libraries(load, load.role.evidence != Role::Evidence::unused_by_packages);
       add_runtimes_installed_elsewhere(load);
     }
     for (const Load& load : loads) {
@@ -67,6 +62,36 @@ class KernelSearch {
   }
 
  private:
+  void add_scanned(const Input& input, const Load* load) {
+    const Role role = role_of_scanned(input, load);
+    const bool is_unused = role.evidence == Role::Evidence::unused_by_packages;
+    add({.shown = input.shown,
+         .path = input.path,
+         .binary = input.binary,
+         .scanned = true,
+         .was_named = contains(context_.request.paths, input.shown),
+         .role = role.kind,
+         .extension = load == nullptr || input.was_named() ? nullptr : load->extension,
+         .is_unused_by_packages = is_unused},
+        role.kind != Role::Kind::data && !is_unused);
+  }
+
+  // A file that hands the driver kernels of its own may keep them among its constants, as TensorFlow does.
+  // NVIDIA's libraries are left out: theirs are many, and each is for the GPUs that need it.
+  DeviceCode::Search where_to_search(const KernelFile& file) const {
+    using enum DeviceCode::Search;
+    if (context_.request.deep) return whole_file;
+    if (file.traits->nvidia || file.traits->system || file.binary->type() != FileType::elf)
+      return nowhere_else;
+    const auto loads_kernels = [](const Import& import) {
+      return import.name.starts_with("cuModuleLoad") || import.name.starts_with("cuLibraryLoad") ||
+             import.name == "__cudaRegisterFatBinary";
+    };
+    const bool registers = file.binary->has_fatbins() ||
+                           std::ranges::any_of(file.binary->contents().symbols().imports(), loads_kernels);
+    return registers ? read_only_data : nowhere_else;
+  }
+
   bool is_variant(const Load& load) const {
     return role_of_kernels(context_.rules, load.input.path, true) == Role::Kind::variant;
   }
@@ -87,14 +112,15 @@ class KernelSearch {
 
     file.traits = &traits_of(context_.rules, file.path);
     if (file.traits->driver && !file.scanned) return;
-    file.code = std::make_shared<DeviceCode>(binary, context_.request.deep, context_.request.progress);
+    file.code = std::make_shared<DeviceCode>(binary, where_to_search(file), context_.request.progress);
     const bool has_kernels = file.code->has_kernels();
     // A verdict on the part that could be read would pass for one on the file.
     if (const auto& damage = file.code->problem()) return note_damage(file, *damage, unexamined_);
     if (const auto& damage = binary.contents().symbol_problem())
       return note_damage(file, *damage, unexamined_);
 
-    if (file.role != Role::Kind::data) file.role = role_of_kernels(context_.rules, file.path, file.scanned);
+    if (file.role == Role::Kind::essential || file.role == Role::Kind::variant)
+      file.role = role_of_kernels(context_.rules, file.path, file.scanned);
     file.backend_of = framework_of_backend(context_.rules, file.path);
     if (runtime_counts && file.role != Role::Kind::variant) {
       if (const auto version = linked_in_runtime(file, context_.toolkits))

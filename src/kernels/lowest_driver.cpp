@@ -47,9 +47,10 @@ class DriverSearch {
     for (const KernelFile& file : kernels_.files) {
       // A package picks its variant to suit the driver.
       if (file.role == Role::Kind::variant || file.role == Role::Kind::data) continue;
-      const bool is_for_other_gpus =
-          coverage[kernels_.index_of(file)][column].excuse == Coverage::Excuse::other_module;
-      if (file.is_idle_on(gpu_) || is_for_other_gpus) continue;
+      const Coverage& fit = coverage[kernels_.index_of(file)][column];
+      if (file.is_idle_on(gpu_) || file.is_unused_by_packages || fit.is_for_other_gpus() ||
+          fit.excuse == Coverage::Excuse::other_variant)
+        continue;
       if (!raise_for(file) && file.is_needed()) return {Reason::no_kernel_fits, {.file = file.shown}};
     }
     if (doubt_) return *doubt_;

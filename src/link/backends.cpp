@@ -164,7 +164,8 @@ class BackendFinder {
       (path.empty() ? absent : backend.files).push_back(path.empty() ? stem : path);
     }
     const Binary& binary = *load_.library(core).binary;
-    if (absent.empty() && (!layout.backends.empty() || !DeviceCode(binary, false, {}).fatbins().empty())) {
+    if (absent.empty() && (!layout.backends.empty() ||
+                           !DeviceCode(binary, DeviceCode::Search::nowhere_else, {}).fatbins().empty())) {
       if (backend.files.empty()) return backend;
       backend.state = Backend::State::not_loaded;
       backend.run_path = run_path_needed(context_, load_, load_.root(), backend.files.front());

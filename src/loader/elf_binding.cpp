@@ -47,12 +47,19 @@ void ElfProcess::bind(std::size_t library, const std::vector<std::size_t>& scope
     if (binary != nullptr && in_scope[binary->index()]) likeliest.push_back(binary);
   }
   for (const std::size_t member : scope) likeliest.push_back(record_.libraries[member].binary);
+  const auto is_left_to_driver = [&](const Import& import) {
+    return std::ranges::any_of(record_.libraries, [&](const Library& absent) {
+      return absent.is_left_to_driver &&
+             any_glob_matches(traits_of(system_.rules, absent.name).host_symbols, std::string(import.name));
+    });
+  };
   for (std::size_t i = 0; i < imports.size(); ++i) {
     const Import& import = imports[i];
     if (import.weak || (providers[i] != nullptr && in_scope[providers[i]->index()])) continue;
     const auto found = std::ranges::find_if(
         likeliest, [&](const Binary* member) { return provides(*member, import, user); });
     if (found == likeliest.end()) {
+      if (is_left_to_driver(import)) continue;
       step.missing_symbols.push_back({library, &import, !import.lazy || bind_now || user.image().bind_now});
     } else {
       providers[i] = *found;

@@ -170,6 +170,12 @@ void ElfProcess::load_dependencies(std::size_t library) {
     const std::size_t needed =
         request(dependency.name, library, dependency.kind == Dependency::Kind::auxiliary);
     record_.libraries[library].needs.push_back(needed);
+    Library& found = record_.libraries[needed];
+    if (counts_on_driver_ && found.state == Library::State::not_found &&
+        traits_of(system_.rules, found.name).driver) {
+      found.optional = found.is_left_to_driver = true;
+      by_name_.erase(found.name);
+    }
   }
 }
 

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "cudalink/loader/process.hpp"
+#include "cudalink/tables/libraries.hpp"
 #include "glibc_build.hpp"
 #include "ld_so_cache.hpp"
 
@@ -13,7 +14,8 @@ namespace cudalink {
 
 class ElfSystem {
  public:
-  ElfSystem(BinaryStore& store, const Environment& environment) : store(store), environment(environment) {}
+  ElfSystem(BinaryStore& store, const Environment& environment, const Rules& rules)
+      : store(store), environment(environment), rules(rules) {}
 
   const FileSystem& files() const { return store.files(); }
   const LdSoCache& cache();
@@ -26,6 +28,7 @@ class ElfSystem {
 
   BinaryStore& store;
   const Environment& environment;
+  const Rules& rules;
   // For each import of a file, the file that last defined it. Most imports bind alike in every process.
   std::unordered_map<const Binary*, std::vector<const Binary*>> providers;
 

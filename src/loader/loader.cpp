@@ -15,7 +15,7 @@ const Rules& built_in_rules() {
 
 Loader::Loader(BinaryStore& store, const Environment& environment, const Rules& rules,
                const Strings& settings)
-    : elf_(std::make_unique<ElfSystem>(store, environment)),
+    : elf_(std::make_unique<ElfSystem>(store, environment, rules)),
       foreign_(std::make_unique<ForeignSystem>(store, rules, settings)) {}
 
 Loader::Loader(BinaryStore& store, const Environment& environment)

@@ -113,25 +113,4 @@ bool Packages::has_stable_abi(const Distribution& distribution) const {
       [](const std::string& line) { return line.starts_with("Tag:") && line.contains("-abi3-"); });
 }
 
-CondaRecord Packages::read(const CondaPackage& package) const {
-  const auto json = nlohmann::json::parse(files_.read_text(package.record).value_or(""), nullptr, false);
-  const auto texts_in = [&](const char* key) {
-    Strings texts;
-    if (!json.is_object() || !json.contains(key)) return texts;
-    for (const auto& item : json[key]) {
-      if (item.is_string()) texts.push_back(item.get<std::string>());
-    }
-    return texts;
-  };
-  CondaRecord record;
-  const std::string prefix = folder_of(folder_of(package.record));
-  for (const std::string& file : texts_in("files")) record.files.push_back(join_path(prefix, file));
-  // "cudnn >=9.10.1.4,<10.0a0 BUILD"
-  for (const std::string& line : texts_in("depends")) {
-    const Strings words = split_items(line, " ");
-    if (!words.empty()) record.requirements.push_back({words[0], words.size() > 1 ? words[1] : ""});
-  }
-  return record;
-}
-
 }  // namespace cudalink

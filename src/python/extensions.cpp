@@ -10,9 +10,9 @@
 namespace cudalink {
 namespace {
 
-Extension read_extension(const PythonHost& host, const std::string& folder,
-                         const Distribution* distribution) {
-  Extension extension{.name = base_name(folder), .folder = folder, .distribution = distribution};
+Extension read_extension(PythonHost& host, const std::string& folder, const Distribution* distribution) {
+  Extension extension{
+      .name = base_name(folder), .folder = folder, .distribution = distribution, .host = &host};
   const std::string source = host.context.files->read_text(join_path(folder, "version.py")).value_or("");
   extension.version = assigned_text(source, "__version__").value_or("");
   if (distribution != nullptr) {

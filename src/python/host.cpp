@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cerrno>
 
 #include "cudalink/base/path.hpp"
 #include "import_steps.hpp"
@@ -40,6 +41,8 @@ std::optional<Framework> find_remains(const PythonHost& host, const PythonFramew
   for (const ModuleFolder& entry : host.packages.path().folders) {
     if (!entry.is_site()) continue;
     Framework remains{&host, &row, {{join_path(entry.folder, row.package), entry.origin}}};
+    // Behind a folder that cannot be entered, nothing is known to have gone.
+    if (host.context.files->status(join_path(remains.folder(), "__init__.py")).error == EACCES) continue;
     const auto is_in_it = [&](const std::string& path) { return is_inside(path, remains.folder()); };
     const auto is_left = [&](const std::string& pattern) {
       return std::ranges::any_of(host.files_named(pattern, remains), is_in_it);
@@ -107,6 +110,7 @@ Imports PythonHost::start(const Binary& like) {
   }
   if (!imports.process)
     imports.process = loader_.start(environment.launcher, imagine_interpreter(*this, like));
+  if (context.request.counts_on_driver) imports.process->count_on_driver();
   // conda's Python adds this folder itself. Naming any is what selects Python's order of search.
   if (format == FileType::pe) imports.dll_folders = {join_path(environment.prefix, "Library/bin")};
   return imports.clone();
@@ -158,8 +162,14 @@ const std::vector<RunTimeLibrary>& PythonHost::libraries_opened_by(const Framewo
   if (!is_new) return known->second;
   for (const std::string& stem : framework.row->libraries) {
     const Strings names = cuda_library_names(context.rules, framework, stem);
-    if (!names.empty())
-      known->second.push_back({.name = framework.row->name + "'s GPU support", .names = names});
+    if (names.empty()) continue;
+    RunTimeLibrary library{.name = framework.row->name + "'s GPU support", .names = names};
+    // The copy that the framework tried shows what is really missing.
+    for (const std::string& name : names) {
+      if (const auto tried = framework.failed_preloads.find(name); tried != framework.failed_preloads.end())
+        library.names.push_back(context.files->as_target_sees(tried->second));
+    }
+    known->second.push_back(std::move(library));
   }
   return known->second;
 }

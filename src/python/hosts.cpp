@@ -54,16 +54,26 @@ PythonHost* PythonHosts::for_input(const Input& input) {
   if (input.binary->image().kind != Image::Kind::library) return nullptr;
   if (!context_.request.python.empty()) return &requested();
   const auto [known, is_new] = by_folder_.try_emplace(folder_of(input.path), nullptr);
-  const auto prefix = is_new ? prefix_around(*context_.files, input.path) : std::nullopt;
-  if (!prefix) return known->second;
-  PythonHost*& host = by_folder_[*prefix];
-  if (host == nullptr) {
-    if (auto environment = environment_at(*context_.files, context_.environment, *prefix))
-      host = &hosts_.emplace_back(context_, loader_, std::move(*environment));
+  if (const auto prefix = is_new ? prefix_around(*context_.files, input.path) : std::nullopt) {
+    PythonHost*& of_prefix = by_folder_[*prefix];
+    if (of_prefix == nullptr) {
+      if (auto environment = environment_at(*context_.files, context_.environment, *prefix))
+        of_prefix = &hosts_.emplace_back(context_, loader_, std::move(*environment));
+    }
+    known->second = of_prefix;
   }
+  PythonHost* host = known->second;
+  if (host == nullptr) return nullptr;
   // A prefix such as /usr can hold the packages of several Pythons, and this is then the wrong one.
-  if (host != nullptr && !other_python_of(input.path, host->environment)) known->second = host;
-  return known->second;
+  const auto is_for_another = [&](const std::string& name) {
+    return other_python_of(name, host->environment).has_value();
+  };
+  const auto holds_it = [&](const ModuleFolder& entry) { return is_inside(input.path, entry.folder); };
+  if (std::ranges::none_of(host->packages.path().folders, holds_it))
+    return std::ranges::any_of(context_.files->names_in(folder_of(input.path)), is_for_another) ? nullptr
+                                                                                                : host;
+  return !is_for_another(input.path) || (!input.was_named() && host->is_stray_module(input.path)) ? host
+                                                                                                  : nullptr;
 }
 
 PythonHost& PythonHosts::for_wheel(const std::string& wheel, bool windows) {

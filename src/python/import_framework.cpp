@@ -21,7 +21,7 @@ Strings preload_folders(const PythonHost& host, const Framework& framework) {
       if (const std::string value = host.context.environment.value(variable.substr(1)); !value.empty())
         tops.push_back(files.locate(value));
       pattern.erase(0, variable.size());
-    } else {
+    } else if (!framework.is_older_than(framework.row->preloads_since)) {
       for (const ModuleFolder& entry : host.packages.path().folders) tops.push_back(entry.folder);
     }
     // Windows keeps in bin what Linux keeps in lib.
@@ -35,16 +35,22 @@ Strings preload_folders(const PythonHost& host, const Framework& framework) {
 void import_by_table(const PythonHost& host, Framework& framework) {
   Imports& imports = *framework.imports;
   const Strings folders = preload_folders(host, framework);
-  if (host.format == FileType::pe) std::ranges::copy(folders, std::back_inserter(imports.dll_folders));
+  if (host.format == FileType::pe) {
+    std::ranges::copy(folders, std::back_inserter(imports.dll_folders));
+    framework.took_preloads = !folders.empty();
+  }
   for (const std::string& stem : framework.row->libraries) {
-    const auto preloads = [&](const std::string& name) {
-      return std::ranges::any_of(folders, [&](const std::string& folder) {
-        return host.context.files->is_file(join_path(folder, name)) &&
-               imports.preload(join_path(folder, name));
+    for (const std::string& name : cuda_library_names(host.context.rules, framework, stem)) {
+      const auto folder = std::ranges::find_if(folders, [&](const std::string& each) {
+        return host.context.files->is_file(join_path(each, name));
       });
-    };
-    if (std::ranges::any_of(cuda_library_names(host.context.rules, framework, stem), preloads))
-      framework.took_preloads = true;
+      if (folder == folders.end()) continue;
+      if (imports.preload(join_path(*folder, name))) {
+        framework.took_preloads = true;
+        break;
+      }
+      framework.failed_preloads[name] = join_path(*folder, name);
+    }
   }
   for (const std::string& pattern : framework.row->global) {
     for (const std::string& path : host.files_named(pattern, framework)) imports.preload(path, true);
@@ -116,6 +122,7 @@ Strings cuda_library_names(const Rules& rules, const Framework& framework, const
     std::ranges::copy_if(row.names, std::back_inserter(names),
                          [&](const std::string& name) { return library_stem(name) == stem; });
   }
+  if (stem == "cudnn" && framework.cudnn) return {fmt("libcudnn.so.{}", framework.cudnn->major_part())};
   return names;
 }
 

@@ -158,8 +158,17 @@ std::string copy_found_by_package(const PythonHost& host, const std::string& use
   const bool any_will_do = traits_of(host.context.rules, user).nvidia && suppliers.ships(user) &&
                            base_name(suppliers.folder()) == "nvidia";
   for (const std::string& file : installed_as(host.packages, name, name.ends_with(".so"))) {
-    if (any_will_do || suppliers.ships(file) || suppliers.requires_owner_of(file) ||
-        (suppliers.source().mentions({stem}) && suppliers.mentions_package_of(file)))
+    if (any_will_do || suppliers.ships(file) || suppliers.requires_owner_of(file)) return file;
+    if (base_name(file) == name && suppliers.source().opens_libraries() &&
+        suppliers.source().mentions({stem}) && suppliers.mentions_package_of(file))
+      return file;
+  }
+  const auto major_of = [](const std::string& file) {
+    return library_version(file).value_or(Version()).major_part();
+  };
+  for (const std::string& file : host.packages.native_files()) {
+    if (file.contains("/lib" + stem + "-") && unhashed_stem(file) == stem && suppliers.ships(file) &&
+        (major_of(name) == 0 || major_of(name) == major_of(file)))
       return file;
   }
   return "";

@@ -28,7 +28,8 @@ void find_variant(const PythonHost& host, Framework& framework, const std::strin
   if (framework.after == nullptr || !framework.after->cuda) return;
   const Strings variants = host.files_named(replace_all(pattern, "{cuda}", "[0-9]*"), framework);
   const auto forced = cuda_in("cuda" + host.context.environment.value(framework.row->variant_variable));
-  framework.module = nearest_variant(variants, forced.value_or(*framework.after->cuda), forced.has_value());
+  const bool is_exact = forced || framework.is_older_than(framework.row->exact_variant_before);
+  framework.module = nearest_variant(variants, forced.value_or(*framework.after->cuda), is_exact);
   framework.cuda = cuda_in(bare_name(framework.module));
   framework.build = variants.empty() ? Build::cpu : Build::cuda;
   if (framework.module.empty()) framework.unfit_modules = variants;
@@ -81,6 +82,7 @@ void read_build_info(const PythonHost& host, Framework& framework) {
       // On Windows, TensorFlow writes "64_112".
       if (value && !value->contains('_')) framework.cuda = release_in(*value);
     }
+    if (const auto cudnn = assigned_text(source, "cudnn_version")) framework.cudnn = release_in(*cudnn);
     if (!assigned_text(source, "hip").value_or("").empty()) framework.other_maker = "ROCm";
     if (!assigned_text(source, "xpu").value_or("").empty()) framework.other_maker = "Intel XPU";
   }
@@ -128,6 +130,11 @@ std::string_view build_name(Build build) {
 std::string Framework::installer() const {
   if (conda != nullptr) return "conda";
   return distribution != nullptr ? distribution->installer : "";
+}
+
+bool Framework::is_older_than(const std::optional<Version>& release) const {
+  const auto own = release_in(version);
+  return own && release && *own < *release;
 }
 
 bool Framework::has_part(const Rules& rules, std::string_view library) const {
@@ -178,6 +185,10 @@ Strings PythonHost::files_named(const std::string& pattern, const Framework& fra
 
 void read_framework(const PythonHost& host, Framework& framework) {
   read_build_info(host, framework);
+  // Which module it opens may depend on its release.
+  if (const Distribution* any = host.packages.find(framework.row->distributions);
+      any != nullptr && framework.version.empty() && framework.row->exact_variant_before)
+    framework.version = any->version;
   if (framework.lost_module.empty()) find_module(host, framework);
   framework.library_names = host.context.files->names_in(join_path(framework.folder(), "lib"));
   for (const PackageCopy& copy : std::span(framework.copies).subspan(1)) {

@@ -119,6 +119,8 @@ const RecordedFiles& Packages::files_of(const Distribution& distribution) const 
 const Distribution* Packages::owner_of(const std::string& file) const {
   const auto listed = claims().find(file);
   if (listed == claims().end()) {
+    if (const auto library = conda_libraries().find(file); library != conda_libraries().end())
+      return library->second;
     // A project's folder often holds its environment too.
     const auto holder = std::ranges::find_if(distributions_, [&](const Distribution& each) {
       return !each.source_folder.empty() && is_inside(file, each.source_folder) &&

@@ -47,7 +47,10 @@ const std::map<std::string, Strings>& Packages::extras_in_use() const {
 
 std::vector<Requirement> Packages::requirements_in_use(const Distribution& distribution) const {
   const auto asked = extras_in_use().find(distribution.name);
-  Strings extras = asked == extras_in_use().end() ? Strings() : asked->second;
+  return requirements_with(distribution, asked == extras_in_use().end() ? Strings() : asked->second);
+}
+
+std::vector<Requirement> Packages::requirements_with(const Distribution& distribution, Strings extras) const {
   extras.emplace_back();
   std::vector<Requirement> holding;
   for (const Requirement& requirement : declared_requirements(distribution)) {

@@ -9,12 +9,6 @@ namespace {
 
 constexpr int schema_version = 1;
 
-Json driver_json(const std::optional<Driver>& driver) {
-  if (!driver) return {};
-  return {{"version", text_or_null(driver->release ? driver->release->text() : "")},
-          {"cuda", driver->cuda.text()}};
-}
-
 Json coverage_json(const Analysis& analysis) {
   Json list = Json::array();
   if (!analysis.fit) return list;
@@ -132,6 +126,12 @@ Json root_json(const Analysis& analysis, const Load& load) {
 
 }  // namespace
 
+Json driver_json(const std::optional<Driver>& driver) {
+  if (!driver) return {};
+  return {{"version", text_or_null(driver->release ? driver->release->text() : "")},
+          {"cuda", driver->cuda.text()}};
+}
+
 Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
 
 Json new_document() { return {{"schema_version", schema_version}}; }
@@ -153,6 +153,7 @@ Json report_document(const Diagnosis& diagnosis) {
   document["overview"] = Json::array();
   for (const auto& [label, text] : overview_of(diagnosis.analysis))
     document["overview"].push_back({{"label", label}, {"text", text}});
+  if (diagnosis.analysis.python) document["packages"] = packages_json(diagnosis);
   document["findings"] = findings_json(diagnosis.analysis, diagnosis.findings);
   document["coverage"] = coverage_json(diagnosis.analysis);
   document["gpus"] = gpus_json(diagnosis.analysis);

@@ -25,7 +25,14 @@ const char* system_name(FileType format) {
   return format == FileType::macho ? "macos" : "linux";
 }
 
-Json framework_json(const Framework& framework) {
+// A described machine is taken to have a driver, and this one is not.
+bool imports(const Framework& framework, const Target& target) {
+  return framework.import_succeeds &&
+         (target.described ||
+          std::ranges::none_of(framework.import_record->libraries, &Library::is_left_to_driver));
+}
+
+Json framework_json(const Framework& framework, const Target& target) {
   return {{"name", framework.row->name},
           {"version", framework.version},
           {"folder", framework.folder()},
@@ -33,7 +40,7 @@ Json framework_json(const Framework& framework) {
           {"build", build_name(framework.build)},
           {"cuda", text_or_null(framework.cuda.value_or(Version()).text())},
           {"cxx11_abi", framework.cxx11_abi ? Json(*framework.cxx11_abi) : Json()},
-          {"imports", framework.import_succeeds},
+          {"imports", imports(framework, target)},
           {"libraries", imported_files(framework)}};
 }
 
@@ -52,8 +59,22 @@ Json environment_json(const Analysis& analysis) {
   for (const ModuleFolder& entry : installation.installed->path().folders)
     json["path"].push_back(entry.folder);
   for (const Framework* framework : analysis.python->frameworks)
-    json["frameworks"].push_back(framework_json(*framework));
+    json["frameworks"].push_back(framework_json(*framework, analysis.target()));
   return json;
+}
+
+Json packages_json(const Diagnosis& diagnosis) {
+  Json list = Json::array();
+  for (const PackageVerdict& verdict : diagnosis.packages) {
+    const std::vector<Gpu>& gpus = diagnosis.analysis.target().gpus;
+    list.push_back({{"name", verdict.package->name},
+                    {"version", text_or_null(verdict.package->version)},
+                    {"gpu", text_or_null(verdict.gpu ? gpus[*verdict.gpu].capability() : "")},
+                    {"driver", verdict.gpu ? driver_json(gpus[*verdict.gpu].driver) : Json()},
+                    {"status", status_name(verdict.status)},
+                    {"reason", describe(verdict, diagnosis.analysis)}});
+  }
+  return list;
 }
 
 }  // namespace cudalink

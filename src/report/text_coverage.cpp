@@ -29,10 +29,6 @@ Cell cell_for(const Coverage& coverage) {
           by_design ? Tone::good : Tone::warning};
 }
 
-std::string heading_for(const Gpu& gpu) {
-  return gpu.label() + (gpu.driver && gpu.driver->release ? "@" + gpu.driver->release->text() : "");
-}
-
 Cell cell_for(const LowestDriver& lowest) {
   if (const auto driver = lowest.driver()) return {driver->release->text()};
   return {std::string(status_name(lowest.status())),
@@ -43,6 +39,23 @@ std::vector<Cell> lowest_driver_row(const std::vector<LowestDriver>& drivers) {
   std::vector<Cell> row{{"lowest driver", Tone::strong}};
   for (const LowestDriver& lowest : drivers) row.push_back(cell_for(lowest));
   return row;
+}
+
+// An environment's packages have verdicts in place of these rows, and of a long scan's only the faults
+// matter.
+std::vector<const KernelFile*> files_with_rows(const Analysis& analysis) {
+  constexpr std::size_t most_rows = 20;
+  const std::vector<KernelFile>& all = analysis.fit->kernels.files;
+  const auto is_fault = [](const Coverage& coverage) {
+    return coverage.status >= Coverage::Status::partial && coverage.excuse == Coverage::Excuse::none;
+  };
+  std::vector<const KernelFile*> files;
+  for (const KernelFile& file : all) {
+    const bool matters = all.size() <= most_rows || file.was_named ||
+                         std::ranges::any_of(analysis.fit->coverage_of(file), is_fault);
+    if (analysis.request.verbose || (!analysis.python && matters)) files.push_back(&file);
+  }
+  return files;
 }
 
 // One line for each reason, since a fleet's GPUs mostly share theirs.
@@ -59,6 +72,10 @@ Strings lowest_driver_notes(const Analysis& analysis) {
 
 }  // namespace
 
+std::string heading_for(const Gpu& gpu) {
+  return gpu.label() + (gpu.driver && gpu.driver->release ? "@" + gpu.driver->release->text() : "");
+}
+
 std::string coverage_text(const Analysis& analysis, const Style& style) {
   if (!analysis.fit) return "";
   const Target& target = analysis.target();
@@ -69,7 +86,10 @@ std::string coverage_text(const Analysis& analysis, const Style& style) {
   std::map<std::string, int> uses_of_name;
   for (const KernelFile& file : analysis.fit->kernels.files) ++uses_of_name[base_name(file.shown)];
   Strings notes;
-  for (const KernelFile& file : analysis.fit->kernels.files) {
+  const std::vector<const KernelFile*> files = files_with_rows(analysis);
+  if (files.empty() && !shows_drivers && analysis.python) return "";
+  for (const KernelFile* each : files) {
+    const KernelFile& file = *each;
     auto& row = rows.emplace_back(
         1, Cell{uses_of_name[base_name(file.shown)] == 1 ? base_name(file.shown) : file.shown});
     for (const Coverage& coverage : analysis.fit->coverage_of(file)) {
@@ -82,6 +102,9 @@ std::string coverage_text(const Analysis& analysis, const Style& style) {
     rows.push_back(lowest_driver_row(analysis.fit->lowest_drivers));
     std::ranges::move(lowest_driver_notes(analysis), std::back_inserter(notes));
   }
+  if (const std::size_t left_out = analysis.fit->kernels.files.size() - files.size(); left_out > 0)
+    notes.push_back(
+        fmt("--verbose lists {} with kernels", count_of(left_out, files.empty() ? "file" : "more file")));
   std::string text = table_text(rows, style);
   for (const std::string& note : notes) text += style(note, Tone::faint) + "\n";
   return text + "\n";

@@ -29,7 +29,27 @@ Strings lines_of(std::string_view text, const Style& style, std::size_t first, s
   return folded(text, style.width - first, style.width - rest);
 }
 
-// Labels and their texts. A strong text is a command, which must stay on one line to be pasted.
+std::string overview_text(const std::vector<Evidence>& overview, const Style& style) {
+  Rows rows;
+  rows.reserve(overview.size());
+  for (const auto& [label, text] : overview) rows.push_back({{label, Tone::faint}, {text}});
+  return rows.empty() ? "" : labelled_text(rows, style, "") + "\n";
+}
+
+// The overview names the environment once. Commands keep their whole paths, to be pasted.
+Words with_short_paths(const Analysis& analysis, Words words) {
+  if (!analysis.python || analysis.request.verbose) return words;
+  for (const ModuleFolder& entry : analysis.python->installation->installed->path().folders) {
+    if (entry.origin != ModuleFolder::Origin::site) continue;
+    const std::string prefix = entry.folder + "/";
+    words.message = replace_all(words.message, prefix, "");
+    for (Evidence& evidence : words.evidence) evidence.text = replace_all(evidence.text, prefix, "");
+  }
+  return words;
+}
+
+}  // namespace
+
 std::string labelled_text(const Rows& rows, const Style& style, std::string_view indent) {
   std::size_t column = 0;
   for (const auto& row : rows) column = std::max(column, indent.size() + row[0].text.size() + 2);
@@ -42,15 +62,6 @@ std::string labelled_text(const Rows& rows, const Style& style, std::string_view
   }
   return table_text(lines, style, indent);
 }
-
-std::string overview_text(const std::vector<Evidence>& overview, const Style& style) {
-  Rows rows;
-  rows.reserve(overview.size());
-  for (const auto& [label, text] : overview) rows.push_back({{label, Tone::faint}, {text}});
-  return rows.empty() ? "" : labelled_text(rows, style, "") + "\n";
-}
-
-}  // namespace
 
 std::string prose_text(std::string_view text, const Style& style, Tone tone, const Cell& lead) {
   constexpr std::string_view indent = "    ";
@@ -91,12 +102,18 @@ std::vector<Evidence> with_files(const Analysis& analysis, const Finding& findin
 std::string findings_text(const Analysis& analysis, const Findings& findings, const Style& style) {
   std::string text;
   for (const Finding& finding : findings) {
-    const Words words = words_for(analysis, finding);
+    const Words words = with_short_paths(analysis, words_for(analysis, finding));
     const std::string doubt =
         finding.confidence() == Confidence::proven ? "" : fmt(" ({})", confidence_name(finding.confidence()));
     const Cell lead{fmt("{}[{}]: ", severity_name(finding.severity()), rule_name(finding.rule())),
                     tone_of(finding.severity())};
     text += prose_text(words.message + doubt, style, Tone::strong, lead);
+    // Kernels for other GPUs ask for nothing to be done.
+    if (analysis.python && !analysis.request.verbose && finding.severity() == Severity::note &&
+        !finding.problems<KernelsCannotRun>().empty()) {
+      if (&finding == &findings.back()) text += "\n";
+      continue;
+    }
     text += details_text(with_files(analysis, finding, words.evidence), fix_texts_for(analysis, finding),
                          style, "  ") +
             "\n";
@@ -106,7 +123,8 @@ std::string findings_text(const Analysis& analysis, const Findings& findings, co
 
 std::string report_text(const Diagnosis& diagnosis, const Style& style) {
   const Analysis& analysis = diagnosis.analysis;
-  std::string text = overview_text(overview_of(analysis), style) +
+  std::string text = packages_text(diagnosis, style) +
+                     overview_text(overview_of(analysis, !analysis.request.verbose), style) +
                      findings_text(analysis, diagnosis.findings, style) + coverage_text(analysis, style);
   for (const std::string& line : unchecked_lines(diagnosis)) text += prose_text(line, style);
   return text + launch_text(analysis, style) + style(summary_of(diagnosis), tone_of(diagnosis.verdict())) +

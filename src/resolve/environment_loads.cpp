@@ -6,6 +6,7 @@
 #include "cudalink/base/path.hpp"
 #include "cudalink/resolve/python_stack.hpp"
 #include "cudalink/resolve/simulate.hpp"
+#include "extension_files.hpp"
 
 namespace cudalink {
 namespace {
@@ -18,6 +19,7 @@ class EnvironmentWalk {
       : context_(host.context), host_(host), unexamined_(unexamined) {}
 
   EnvironmentLoads run() {
+    if (context_.locations().archives.empty()) host_.packages.start_listing();
     for (const Framework& framework : host_.frameworks()) host_.imported(framework);
     for (const Framework& framework : host_.frameworks()) add_framework(framework);
     add_extensions();
@@ -28,6 +30,7 @@ class EnvironmentWalk {
       unexamined_.skipped.push_back({Skipped::Check::packages, Reason::stray_modules, package, modules});
     if (host_.packages.listing().was_cut)
       unexamined_.skipped.push_back({Skipped::Check::packages, Reason::too_many_files});
+    add_closed_folders();
     add_interpreter();
     return std::move(found_);
   }
@@ -57,11 +60,11 @@ class EnvironmentWalk {
   }
 
   void add_extensions() {
-    const Strings& files = host_.packages.native_files();
+    const Strings files = find_extension_files(host_);
+    found_.text_signs = search_other_packages(host_, files);
     std::map<const Extension*, Loads> by_extension;
     for (std::size_t done = 0; const std::string& path : files) {
       if (context_.request.progress) context_.request.progress("resolving", done++, files.size());
-      if (!is_extension_file(path)) continue;
       const std::string package = host_.packages.package_of(path);
       if (other_python_of(path, host_.environment)) {
         add_module_of_other_python(path, package);
@@ -78,13 +81,21 @@ class EnvironmentWalk {
   }
 
   void add_module_of_other_python(const std::string& path, const std::string& package) {
-    if (has_twin_for_this_python(path)) return;
-    // A wheel for the stable ABI is meant for this Python too, so there is no better one to install.
+    found_.of_other_pythons.push_back(path);
     const Distribution* owner = host_.packages.owner_of(path);
-    if (owner != nullptr && host_.packages.has_stable_abi(*owner)) {
-      strays_[owner->label()].push_back(path);
-    } else {
+    if (!host_.is_stray_module(path)) {
       found_.for_other_python.try_emplace(package, path);
+    } else if (!has_twin_for_this_python(path)) {
+      strays_[owner != nullptr ? owner->label() : base_name(package)].push_back(path);
+    }
+  }
+
+  // One in a project's source folder is likelier to hold data than code.
+  void add_closed_folders() {
+    const Strings sites = host_.site_folders();
+    for (const FileProblem& closed : host_.packages.listing().closed_folders) {
+      if (std::ranges::any_of(sites, [&](const std::string& site) { return is_inside(closed.file, site); }))
+        unexamined_.inputs.push_back(closed);
     }
   }
 
@@ -120,45 +131,6 @@ class EnvironmentWalk {
     unexamined_.libraries.push_back(
         {path, binary->problem().value_or(Error::damaged("it is " + describe_content(*binary)))});
     return std::nullopt;
-  }
-
-  // The files of frameworks and of NVIDIA's wheels are reached through the imports that load them.
-  bool is_of_framework_or_nvidia(const std::string& path, const std::string& package) const {
-    const Rules& rules = context_.rules;
-    return base_name(package) == "nvidia" || traits_of(rules, path).nvidia ||
-           std::ranges::contains(rules.all<PythonFramework>(), base_name(package),
-                                 &PythonFramework::package) ||
-           host_.framework_holding(path) != nullptr;
-  }
-
-  // Whether it links a framework, holds kernels, or is a module that needs NVIDIA's libraries.
-  bool uses_cuda(const Binary& binary) const {
-    const Rules& rules = context_.rules;
-    const auto needs = [&](const auto& matches) {
-      return std::ranges::any_of(binary.image().dependencies, matches, &Dependency::name);
-    };
-    const auto is_frameworks = [&](const std::string& name) {
-      return framework_of_part(rules, name) != nullptr;
-    };
-    const auto is_nvidias = [&](const std::string& name) { return traits_of(rules, name).nvidia; };
-    return binary.has_fatbins() || host_.framework_linked_by(binary) != nullptr || needs(is_frameworks) ||
-           (needs(is_nvidias) && is_host_module(rules, binary));
-  }
-
-  bool is_extension_file(const std::string& path) {
-    const std::string package = host_.packages.package_of(path);
-    if (is_of_framework_or_nvidia(path, package)) return false;
-    const auto copies = host_.packages.copies_of(base_name(package));
-    const bool is_hidden_by_another_copy = !copies.empty() && copies.front().folder != package;
-    const Binary* binary = is_hidden_by_another_copy ? nullptr : context_.store.find(path).binary;
-    if (binary == nullptr) return false;
-    if (binary->problem() || !binary->is_executable_format()) {
-      // A damaged file cannot show what it uses, so only the table can.
-      return std::ranges::any_of(context_.rules.all<KnownExtension>(), [&](const KnownExtension& row) {
-        return contains(row.packages, normalised_name(base_name(package)));
-      });
-    }
-    return binary->image().kind == Image::Kind::library && uses_cuda(*binary);
   }
 
   Context& context_;

@@ -4,6 +4,7 @@
 #include "cudalink/resolve/missing_libraries.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <set>
 
 #include "cudalink/base/path.hpp"
@@ -72,11 +73,21 @@ Tried paths_tried(const MissingLibrary& missing, const Tried& earlier) {
   return std::make_shared<const std::vector<Candidate>>(std::move(tried));
 }
 
+std::string closed_folder_on(const FileSystem& files, const std::vector<Candidate>& tried) {
+  for (const Candidate& candidate : tried) {
+    std::string path = candidate.path;
+    while (files.status(path).error == EACCES && path != folder_of(path)) path = folder_of(path);
+    if (path != candidate.path) return path;
+  }
+  return "";
+}
+
 void look_around(Context& context, MissingLibrary& missing) {
   const Load& load = *missing.load;
   const Library& library = missing.library();
   const LibraryTraits& traits = traits_of(context.rules, library.name);
   missing.tried = paths_tried(missing, nullptr);
+  missing.closed_folder = closed_folder_on(*context.files, *missing.tried);
   if (library.state == Library::State::unloadable) {
     const Binary* refused = context.store.find(library.rejection->file.path).binary;
     for (const Copy& copy : losing_copies(context, load, missing.index, missing.requester())) {
@@ -108,7 +119,7 @@ std::vector<Occurrences> find_occurrences(const Context& context, const Loads& l
     for (const Stage& stage : load.stages) {
       for (const std::size_t index : load.step(stage).closure) {
         const Library& library = load.library(index);
-        if (!library.is_missing() || library.optional) continue;
+        if (!library.is_missing() || (library.optional && !library.is_left_to_driver)) continue;
         MissingLibrary missing{&load, stage, index, excuse_for(context, loads, load, stage, library)};
         const Binary* requester = load.library(missing.requester()).binary;
         const auto [place, is_new] =

@@ -45,6 +45,27 @@ bool lacks_part_of(const Rules& rules, const Load& load, const Framework& framew
   });
 }
 
+std::ptrdiff_t count_absent_at_run_time(const Rules& rules, const Load& load) {
+  return std::ranges::count_if(load.stages, [&](const Stage& stage) {
+    const Library& library = load.library(load.step(stage).root);
+    return stage.run_time != nullptr && library.is_missing() && !traits_of(rules, library.name).driver;
+  });
+}
+
+// dlopen finds a library that is loaded already, wherever it lies.
+void retry_after_frameworks(PythonHost& host, Load& load) {
+  const Rules& rules = host.context.rules;
+  for (const Framework& framework : host.frameworks()) {
+    if (load.framework != nullptr || count_absent_at_run_time(rules, load) == 0) return;
+    if (!host.imported(framework).import_succeeds) continue;
+    Load tried = open_after(host, &framework, load.input);
+    tried.extension = load.extension;
+    open_run_time_libraries(host.context, tried);
+    if (count_absent_at_run_time(rules, tried) < count_absent_at_run_time(rules, load))
+      load = std::move(tried);
+  }
+}
+
 }  // namespace
 
 Load load_in_python(PythonHost& host, const Input& input) {
@@ -70,6 +91,7 @@ Load load_in_python(PythonHost& host, const Input& input) {
     extension->framework = linked;
   load.extension = extension;
   if (load.opening().succeeded() || load.framework == nullptr) open_run_time_libraries(host.context, load);
+  if (load.opening().succeeded()) retry_after_frameworks(host, load);
   return load;
 }
 

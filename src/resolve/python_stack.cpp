@@ -46,8 +46,8 @@ std::string version_of(const PythonHost& host, const std::string& library) {
 std::string owner_of(const PythonHost& host, const Load& load, const Library& library) {
   if (const Distribution* owner = host.packages.owner_of(library.path())) return owner->name;
   // No RECORD lists the files of an editable install, or those that conda keeps outside site-packages.
-  if (load.extension != nullptr && load.extension->distribution != nullptr &&
-      is_inside(library.path(), load.extension->folder))
+  if (load.extension != nullptr && is_inside(library.path(), load.extension->folder) &&
+      load.extension->distribution != nullptr)
     return load.extension->name;
   const Framework* framework = load.framework;
   if (framework == nullptr || framework->installation != &host) return "";
@@ -113,6 +113,21 @@ std::map<std::string, std::string> find_owners(const PythonHosts& hosts, const L
     }
   }
   return owners;
+}
+
+Strings find_required_beside_gpu_code(const PythonHost& host, const GpuPackages& packages) {
+  const auto has_gpu_code = [&](const std::string& name) {
+    const GpuPackage* package = package_named(packages, name);
+    return package != nullptr && package->extension != nullptr && package->extension->framework == nullptr;
+  };
+  Strings required;
+  for (const Distribution& user : host.packages.distributions()) {
+    const std::vector<Requirement> requirements = host.packages.requirements(user);
+    if (!has_gpu_code(user.name) && std::ranges::none_of(requirements, has_gpu_code, &Requirement::name))
+      continue;
+    for (const Requirement& requirement : requirements) add_once(required, requirement.name);
+  }
+  return required;
 }
 
 }  // namespace cudalink

@@ -1,7 +1,11 @@
-// Opens the libraries of the dlopen table as their openers would.
+// Opens the libraries that no dependency names, as their openers would: those of the dlopen table, and those
+// whose names a file holds among its strings.
 
+#include <algorithm>
 #include "cudalink/base/path.hpp"
 #include "cudalink/formats/store.hpp"
+#include "cudalink/python/host.hpp"
+#include "cudalink/resolve/library_names.hpp"
 #include "cudalink/resolve/simulate.hpp"
 
 namespace cudalink {
@@ -23,6 +27,72 @@ Strings names_to_try(const Context& context, const RunTimeLibrary& row, const Li
   return names;
 }
 
+// Where a package ships or requires the library, its code is taken to point the opener to it.
+std::string copy_in_packages(const Load& load, const Strings& names, std::size_t opener) {
+  if (load.extension == nullptr) return "";
+  for (const std::string& name : names) {
+    if (name.contains('/')) continue;
+    std::string copy = copy_found_by_package(*load.extension->host, load.library(opener).path(), name);
+    if (!copy.empty()) return copy;
+  }
+  return "";
+}
+
+// The step that finds the library, or else the one for its first name.
+std::size_t open_any(Load& load, const Strings& names, std::size_t opener) {
+  std::optional<std::size_t> first;
+  for (const std::string& name : names) {
+    const std::size_t step = load.process->open(name, {.caller = opener, .bind_now = false});
+    if (load.library(load.record().steps[step].root).state != Library::State::not_found) return step;
+    if (!first) first = step;
+  }
+  const std::string copy = copy_in_packages(load, names, opener);
+  return copy.empty() ? *first
+                      : load.process->open(copy, {.caller = opener, .bind_now = false, .located = true});
+}
+
+// What NVIDIA's libraries and the frameworks open is in the tables, and their strings name much else.
+bool may_name_its_libraries(const Context& context, const Load& load, std::size_t index) {
+  const Library& library = load.library(index);
+  const auto is_nvidias = [&](const Dependency& needed) {
+    return traits_of(context.rules, needed.name).nvidia;
+  };
+  const bool uses_cuda =
+      library.binary->has_fatbins() ||
+      (index == load.root() && std::ranges::any_of(library.binary->image().dependencies, is_nvidias));
+  if (!uses_cuda || traits_of(context.rules, library.path()).nvidia ||
+      framework_of_part(context.rules, library.name) != nullptr)
+    return false;
+  if (load.extension == nullptr) return load.framework == nullptr;
+  const PythonHost& host = *load.extension->host;
+  return host.framework_holding(library.path()) == nullptr && !host.is_nvidias(library.path());
+}
+
+void open_libraries_named_by(Context& context, Load& load, std::size_t opener) {
+  const Binary& binary = *load.library(opener).binary;
+  for (const auto& [stem, names] : nvidia_libraries_named(context.rules, binary)) {
+    const auto is_linked = [&](std::size_t index) { return unhashed_stem(load.library(index).name) == stem; };
+    // A runtime that is linked in has the names of the driver and its tools.
+    if (traits_of(context.rules, stem).driver || stem.starts_with("cudart") ||
+        std::ranges::any_of(load.opening().closure, is_linked))
+      continue;
+    const Product* product = product_of(context.rules, stem);
+    const bool is_vital = product != nullptr && !product->first_call.empty() &&
+                          (binary.has_fatbins() || library_version(names.front()));
+    const auto row = std::make_shared<const RunTimeLibrary>(
+        RunTimeLibrary{.name = product != nullptr ? product->name : stem,
+                       .names = names,
+                       .is_doubtful = !binary.has_fatbins()});
+    const Stage stage{open_any(load, names, opener), row.get(), opener};
+    if (is_vital || load.step(stage).succeeded()) {
+      load.named_libraries.push_back(row);
+      load.stages.push_back(stage);
+    } else {
+      add_once(load.absent_names, names.front());
+    }
+  }
+}
+
 }  // namespace
 
 void open_run_time_library(Context& context, Load& load, const RunTimeLibrary& row, std::size_t opener) {
@@ -30,21 +100,27 @@ void open_run_time_library(Context& context, Load& load, const RunTimeLibrary& r
   if (names.empty()) return;
   for (const std::string& name : row.after)
     load.process->open(name, {.caller = opener, .global = true, .bind_now = false});
-  Stage stage{.run_time = &row, .opener = opener};
-  for (const std::string& name : names) {
-    stage.step = load.process->open(name, {.caller = opener, .bind_now = false});
-    if (load.library(load.step(stage).root).state != Library::State::not_found)
-      return load.stages.push_back(stage);
-  }
-  if (!row.optional) load.stages.push_back(stage);
+  Stage stage{open_any(load, names, opener), &row, opener};
+  const auto is_found = [&] {
+    return load.library(load.step(stage).root).state != Library::State::not_found;
+  };
+  // The table's last name is the usual one, and so the one to report.
+  if (!is_found() && names.size() > 1) stage.step = load.record().steps.size() - 1;
+  if (is_found() || !row.optional) load.stages.push_back(stage);
 }
 
 void open_run_time_libraries(Context& context, Load& load) {
   if (load.input.binary->type() != FileType::elf) return;
+  if (load.opening().found_all) {
+    for (const std::size_t index : std::vector(load.opening().closure)) {
+      if (load.library(index).is_loaded() && may_name_its_libraries(context, load, index))
+        open_libraries_named_by(context, load, index);
+    }
+  }
   std::vector<std::size_t> loaded = load.loaded();
   for (std::size_t i = 0; i < loaded.size(); ++i) {
     const std::size_t stages_before = load.stages.size();
-    const std::string stem = library_stem(load.library(loaded[i]).name);
+    const std::string stem = unhashed_stem(load.library(loaded[i]).name);
     for (const RunTimeLibrary& row : context.rules.all<RunTimeLibrary>()) {
       if (any_glob_matches(row.openers, stem)) open_run_time_library(context, load, row, loaded[i]);
     }

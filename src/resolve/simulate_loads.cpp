@@ -4,20 +4,6 @@
 #include "cudalink/resolve/simulate.hpp"
 
 namespace cudalink {
-namespace {
-
-// Packages such as debugpy carry libraries for every system and CPU, and their Python opens only its own.
-bool is_for_another_system(Context& context, const PythonHost& host, const Binary& library) {
-  const std::string& interpreter = host.environment.interpreter;
-  const Binary* python = interpreter.empty() ? nullptr : context.store.find(interpreter).binary;
-  if (python == nullptr || !python->is_executable_format() || python->problem()) return false;
-  if (python->type() != library.type()) return true;
-  return library.type() != FileType::macho && library.image_for(python->image().machine) == nullptr &&
-         !is_host_module(context.rules, library);
-}
-
-}  // namespace
-
 Loads simulate_loads(Context& context, Loader& loader, PythonHosts& hosts, const std::vector<Input>& inputs) {
   Loads loads;
   for (const Input& input : inputs) {
@@ -25,7 +11,7 @@ Loads simulate_loads(Context& context, Loader& loader, PythonHosts& hosts, const
     if (kind != Image::Kind::program && kind != Image::Kind::library) continue;
     if (context.request.progress) context.request.progress("resolving", loads.size(), inputs.size());
     PythonHost* host = hosts.for_input(input);
-    if (host != nullptr && is_for_another_system(context, *host, *input.binary)) {
+    if (host != nullptr && is_for_another_system(*host, *input.binary)) {
       if (!input.was_named()) {
         loads.push_back({.input = input});
         continue;

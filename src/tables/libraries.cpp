@@ -64,6 +64,21 @@ std::string library_stem(std::string_view name) {
   return stem;
 }
 
+bool is_tagged_module(std::string_view path) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return name.contains(".cpython-") || name.contains(".abi3.") || name.ends_with(".pyd");
+}
+
+std::string unhashed_stem(std::string_view name) {
+  constexpr std::size_t hash_length = 8;
+  std::string stem = library_stem(name);
+  // A library that was bundled twice has two.
+  while (stem.size() > hash_length + 1 && stem[stem.size() - hash_length - 1] == '-' &&
+         stem.find_first_not_of("0123456789abcdef", stem.size() - hash_length) == std::string::npos)
+    stem.resize(stem.size() - hash_length - 1);
+  return stem;
+}
+
 std::optional<Version> library_version(std::string_view name) {
   const std::string file = lower_case(base_name(name));
   if (file.ends_with(".dll")) return dll_version(file.substr(0, file.rfind('.')));
@@ -104,6 +119,23 @@ LibraryTraits LibraryTraits::from(const Row& row) {
           .oldest_gpu = row.version("oldest_gpu")};
 }
 
+Product Product::from(const Row& row) {
+  return {.name = row.text("name"),
+          .stems = stems_in(row, "libraries"),
+          .distributions = row.list("distributions"),
+          .conda = row.list("conda"),
+          .first_call = row.text("first_call"),
+          .refused_when_older = row.flag("refused_when_older")};
+}
+
+const Product* product_of(const Rules& rules, std::string_view library) {
+  const std::string stem = unhashed_stem(library);
+  for (const Product& product : rules.all<Product>()) {
+    if (any_glob_matches(product.stems, stem)) return &product;
+  }
+  return nullptr;
+}
+
 RunTimeLibrary RunTimeLibrary::from(const Row& row) {
   return {.name = row.text("name"),
           .openers = stems_in(row, "openers"),
@@ -116,8 +148,10 @@ RunTimeLibrary RunTimeLibrary::from(const Row& row) {
 
 const LibraryTraits& traits_of(const Rules& rules, std::string_view library) {
   const std::string stem = library_stem(library);
+  // Python's bindings are named for the libraries that they wrap.
+  const bool is_module = is_tagged_module(library);
   for (const LibraryTraits& traits : rules.all<LibraryTraits>()) {
-    if (any_glob_matches(traits.stems, stem)) return traits;
+    if (!(is_module && traits.nvidia) && any_glob_matches(traits.stems, stem)) return traits;
   }
   static const LibraryTraits none;
   return none;

@@ -22,6 +22,9 @@ PythonFramework PythonFramework::from(const Row& row) {
                             .build_info = row.list("build_info"),
                             .companions = row.list("companions"),
                             .variant_variable = row.text("variant_variable"),
+                            .exact_variant_before = row.version("exact_variant_before"),
+                            .preloads_since = row.version("preloads_since"),
+                            .numpy_2_since = row.version("numpy_2_since"),
                             .symptom = row.text("symptom")};
   // A user's copy of PyTorch's row may be older than this column.
   if (framework.library_folders.empty() && pytorch::is(framework))

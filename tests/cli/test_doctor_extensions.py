@@ -1,6 +1,7 @@
 """Extensions of a miniature PyTorch, in doctor, scan and tree. The real interpreter has to agree."""
 
 import shlex
+import shutil
 
 import pytest
 from python_environments import TAG, Venv, calls, words_of
@@ -125,18 +126,18 @@ class TestExtensions:
         venv.write("ops/__init__.py", f"import ctypes, torch\n{opens}\nfrom . import _C\n")
         assert venv.error_of("import ops") == "" and venv.doctor().alarms == []
 
-    def test_optional_variants_are_no_alarm(self, venv):
+    def test_a_set_of_variants_needs_one_that_loads(self, venv):
         venv.install_extension("codec")
         for version in [6, 7]:
-            venv.library(
-                f"codec/libcodec_ffmpeg{version}.so",
-                "",
-                "torch/lib/libc10.so",
-                venv.library("gone/libavutil.so.0"),
-            )
-        venv.remove("gone")
-        assert venv.doctor().alarms == venv.scan("codec").alarms == []
-        assert venv.scan("codec/libcodec_ffmpeg6.so").alarms == [("library-not-found", "error")]
+            ffmpeg = venv.library(f"ffmpeg/libavutil.so.10{version}")
+            venv.library(f"codec/libcodec_ffmpeg{version}.so", "", "torch/lib/libc10.so", ffmpeg)
+        venv.remove("ffmpeg/*106")
+        path = {"LD_LIBRARY_PATH": shutil.move(venv / "ffmpeg", venv.prefix)}
+        assert venv.doctor(env=path).alarms == venv.scan("codec", env=path).alarms == []
+        assert venv.scan("codec/libcodec_ffmpeg6.so", env=path).alarms == [("library-not-found", "error")]
+        # Without any, the package has lost a feature.
+        assert venv.doctor().alarms == [("library-not-found", "warning")]
+        assert venv.scan("codec").alarms == [("library-not-found", "error")]
 
     def test_a_module_for_one_gpu_beside_others_is_no_alarm(self, venv, kernels):
         venv.module("ops/_hopper", "", "torch/lib/libc10.so", fatbins=[venv.fatbin("h", "sm_90a")])

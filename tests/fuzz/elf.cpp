@@ -13,5 +13,5 @@ void cudalink::fuzz(std::string_view bytes) {
   symbols.for_each_export([&](std::string_view name) { symbols.defines(name); });
   binary.contents().constructor_references();
   binary.contents().find_string("libcuda");
-  DeviceCode(binary, true, {}).has_kernels();
+  DeviceCode(binary, DeviceCode::Search::whole_file, {}).has_kernels();
 }

@@ -9,7 +9,7 @@ void cudalink::fuzz(std::string_view bytes) {
   const std::string path = as_file(bytes);
   const Binary binary(*files, path, 0);
   if (binary.type() != FileType::archive || binary.problem()) return;
-  DeviceCode(binary, false, {}).has_kernels();
+  DeviceCode(binary, DeviceCode::Search::nowhere_else, {}).has_kernels();
   for (const ArchiveMember& member : read_static_archive(*files, path).members)
     member.source->read_up_to(0, 64);
 }

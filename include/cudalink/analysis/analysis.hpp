@@ -14,6 +14,7 @@
 #include "cudalink/machine/target.hpp"
 #include "cudalink/resolve/executable_stacks.hpp"
 #include "cudalink/resolve/mixed_releases.hpp"
+#include "cudalink/resolve/old_libraries.hpp"
 #include "cudalink/resolve/python_stack.hpp"
 #include "cudalink/resolve/unresolved_symbols.hpp"
 
@@ -25,6 +26,7 @@ struct Resolution {
   std::vector<UnresolvedSymbols> unresolved_symbols;
   std::vector<MixedRelease> mixed_releases;
   std::vector<ExecutableStack> executable_stacks;
+  std::vector<OldLibrary> old_libraries;
 };
 
 // The GPUs and driver, as the options describe them and this machine shows them.

@@ -2,6 +2,7 @@
 
 #include "cudalink/diagnose/baseline.hpp"
 #include "cudalink/diagnose/policy.hpp"
+#include "cudalink/diagnose/verdicts.hpp"
 
 namespace cudalink {
 
@@ -15,6 +16,8 @@ struct Diagnosis {
   std::size_t in_baseline = 0;
   // What was assumed or left out, so that nobody takes it for passed.
   std::vector<Skipped> skipped;
+  // Only for an environment.
+  PackageVerdicts packages;
 
   std::size_t count(Severity severity) const;
   Verdict verdict() const;

@@ -13,4 +13,7 @@ std::optional<Version> driver_to_install(const Analysis& analysis, std::size_t g
 // For a file whose PTX is too new for the GPU's driver, or whose compression is.
 std::optional<Version> driver_for_obstacle(const Analysis& analysis, const KernelFile& file, std::size_t gpu);
 
+// The newest first, and of one major version the runtime's own library.
+std::vector<const Runtime*> runtimes_too_new_for(const Analysis& analysis, const Driver& driver);
+
 }  // namespace cudalink

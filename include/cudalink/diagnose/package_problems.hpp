@@ -3,6 +3,8 @@
 // What can be wrong with the packages of a Python environment.
 
 #include "cudalink/analysis/analysis.hpp"
+#include "cudalink/resolve/old_libraries.hpp"
+#include "cudalink/resolve/python_stack.hpp"
 
 namespace cudalink {
 
@@ -32,6 +34,7 @@ struct CpuOnlyFramework {
   Origin origin = Origin::compiled_so;
   std::string conda_pin;
   LoaderError error;  // of an extension that is a CUDA build
+  bool is_required_as_it_is = false;
 };
 
 struct ExtensionWithoutKernels {
@@ -88,6 +91,27 @@ struct FrameworkHidden {
   const PackageCopy* own = nullptr;
   bool is_in_user_site = false;  // otherwise it is on PYTHONPATH
   bool loses_cuda = false;
+};
+
+struct LibraryTooOld {
+  const OldLibrary* old = nullptr;
+  LoaderError error;
+  bool is_refused = false;  // by the framework's own check
+};
+
+struct RequirementNotMet {
+  const UnmetRequirement* unmet = nullptr;
+  LoaderError error;
+};
+
+struct RecordedFileBroken {
+  const BrokenFile* file = nullptr;
+};
+
+// A package opens a library by name, where no simulated load shows it.
+struct NamedLibraryAbsent {
+  const GpuPackage* package = nullptr;
+  const AbsentLibrary* library = nullptr;
 };
 
 }  // namespace cudalink

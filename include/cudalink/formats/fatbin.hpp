@@ -49,6 +49,8 @@ struct Fatbin {
   std::uint64_t size = 0;
   // An input of a device link (-rdc), kept so that the driver can link again for a newer GPU.
   bool relocatable = false;
+  // It lies among the file's constants, and its host code hands it to the driver.
+  bool is_constant = false;
   std::vector<DeviceImage> images;
 };
 

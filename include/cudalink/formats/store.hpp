@@ -32,6 +32,8 @@ class BinaryContents {
 
   // The first string literal that starts with `prefix`, or ends in a path component that does.
   std::optional<std::string> find_string(std::string_view prefix) const;
+  // The first few hundred literals that hold one of the needles anywhere.
+  const Strings& strings_with(const Strings& needles) const;
   // The dynamic symbols that the file's constructors use, apart from those that register fatbins.
   Strings constructor_references() const;
 
@@ -45,6 +47,7 @@ class BinaryContents {
   mutable std::vector<std::unique_ptr<SymbolTable>> symbols_;  // by slice
   mutable std::optional<Error> symbol_problem_;
   mutable std::map<std::string, std::optional<std::string>, std::less<>> strings_;
+  mutable std::map<Strings, Strings> literals_;
 };
 
 // What a file of the wrong format holds: "an empty file", "a Git LFS pointer".

@@ -25,6 +25,12 @@ struct Request {
   Strings link_records;
   // A machine without a driver or GPU fails, instead of passing as a build machine does.
   bool needs_gpu = false;
+  // Python's imports go on past a missing driver, which is one finding of its own.
+  bool counts_on_driver = true;
+  // Every file's row and whole kernel names.
+  bool verbose = false;
+  // No report when the run passes.
+  bool quiet = false;
   Progress progress;
 
   // Whether it is an error that CUDA would not be used, rather than a warning.

@@ -37,6 +37,7 @@ struct Skipped {
     wheel_requirements,      // owner: a wheel; subjects: its requirements; details: their libraries
     nested_archives,         // subjects: the inner ones
     outside_root,            // subjects: the paths
+    release_unknown,         // owner: a product; subjects: its library
     no_compiled_module,      // owner: a framework
     preload_assumed,         // owner: a framework; details: what its table row says that a program must do
     framework_broken,        // owner: a framework; subjects: the packages that need it

@@ -16,7 +16,8 @@ struct Coverage {
     partial_by_design,  // the file chooses among its fatbins by GPU
     idle,               // it serves a feature that the GPU lacks
     other_variant,      // another of its set fits
-    other_module        // it is made for one generation of GPU, and its package has kernels for the others
+    other_module,       // it is made for one generation of GPU, and its package has kernels for the others
+    add_on              // the same, and what uses it is written to do without it
   };
 
   Status status = Status::native;
@@ -26,11 +27,14 @@ struct Coverage {
   FatbinFit obstacle;
   // A fatbin with kernels that is lost, or else one whose fate is unknown.
   std::size_t sample = 0;
-  // Only fatbins built for "a" or "f" targets alone are lost, which their host must choose by GPU anyway.
+  // Only fatbins that their host must choose by GPU anyway are lost: those built for "a" or "f" targets
+  // alone, and twins of usable ones for one older GPU.
   bool loses_only_specific = false;
   // Demangled, from the first fatbins that are lost. Not read for NVIDIA's libraries.
   Strings lost_kernels;
   Excuse excuse = Excuse::none;
+
+  bool is_for_other_gpus() const { return excuse == Excuse::other_module || excuse == Excuse::add_on; }
 };
 
 std::string_view status_name(Coverage::Status status);
@@ -38,7 +42,6 @@ std::string_view status_name(Coverage::Status status);
 // For each file of Kernels::files, its coverage on each GPU.
 using CoverageTable = std::vector<std::vector<Coverage>>;
 
-CoverageTable judge_coverage(const Kernels& kernels, const Loads& loads, const std::vector<Gpu>& gpus,
-                             const Toolkits& toolkits);
+CoverageTable judge_coverage(const Kernels& kernels, const std::vector<Gpu>& gpus, const Toolkits& toolkits);
 
 }  // namespace cudalink

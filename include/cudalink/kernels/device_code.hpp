@@ -15,9 +15,10 @@ inline constexpr std::size_t most_fatbins_named = 32;
 // The fatbins of one file. Headers are read at once; an image is unpacked only when a question needs it.
 class DeviceCode {
  public:
-  // `deep` searches the whole file, and not only the sections where fatbins belong.
-  DeviceCode(const Binary& binary, bool deep, const Progress& progress);
+  // Where to look beside the sections in which fatbins belong.
+  enum class Search { nowhere_else, read_only_data, whole_file };
 
+  DeviceCode(const Binary& binary, Search search, const Progress& progress);
   // Fatbins without a file, so that no image of theirs can be decoded.
   explicit DeviceCode(std::vector<Fatbin> fatbins) : fatbins_(std::move(fatbins)) {}
 
@@ -35,7 +36,7 @@ class DeviceCode {
   const std::optional<Version>& toolkit() const { return toolkit_; }
 
  private:
-  void read(bool deep, const Progress& progress);
+  void read(Search search, const Progress& progress);
 
   const Binary* binary_ = nullptr;
   std::vector<Fatbin> fatbins_;

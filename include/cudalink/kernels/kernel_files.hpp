@@ -21,6 +21,9 @@ struct KernelFile {
   bool scanned = false;
   bool was_named = false;
   Role::Kind role = Role::Kind::essential;
+  // Set for a file that was found among the others of a Python package.
+  const Extension* extension = nullptr;
+  bool is_unused_by_packages = false;
   const Layout* backend_of = nullptr;
   const LibraryTraits* traits = nullptr;
 

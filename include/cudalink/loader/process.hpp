@@ -35,10 +35,15 @@ class Process {
   virtual Strings usual_folders() const { return {}; }
   virtual std::unique_ptr<Process> clone() const = 0;
 
+  // From now on a missing library of NVIDIA's driver stops no load, so that what would follow it is judged
+  // too.
+  void count_on_driver() { counts_on_driver_ = true; }
+
   const LoadRecord& record() const { return record_; }
 
  protected:
   LoadRecord record_;
+  bool counts_on_driver_ = false;
 };
 
 class ElfSystem;

@@ -109,6 +109,8 @@ struct Library {
   bool delayed = false;
   // Optional, because the machine that it is usually installed on is not here to look at.
   bool may_be_elsewhere = false;
+  // Optional, because it comes with the driver, whose absence is judged apart.
+  bool is_left_to_driver = false;
   // A different file that may win instead, where the system promises no order.
   std::string rival;
 

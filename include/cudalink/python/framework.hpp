@@ -11,6 +11,7 @@
 namespace cudalink {
 
 struct Imports;
+class PythonHost;
 
 // A Python installation and its packages.
 struct Installation {
@@ -42,6 +43,7 @@ struct Framework {
   Build build = Build::unknown;
   std::string other_maker;  // "ROCm"
   std::optional<Version> cuda;
+  std::optional<Version> cudnn;  // that it was built with, if it says
   std::optional<bool> cxx11_abi;
   std::string module;  // the file that the import opens; empty if there is none
   // When there is none: the files that are for another Python or CUDA, or else the one that has gone.
@@ -50,8 +52,9 @@ struct Framework {
   Strings plug_ins;
   Strings library_names;  // of the files in its lib folder
   std::vector<const Distribution*> unfit_companions;
-  bool hides_cuda_build = false;  // a later copy on sys.path is one
-  bool took_preloads = false;     // from the row's preload_folders
+  bool hides_cuda_build = false;                       // a later copy on sys.path is one
+  bool took_preloads = false;                          // from the row's preload_folders
+  std::map<std::string, std::string> failed_preloads;  // by name, the files there that would not load
   // Null if there is no module to import.
   std::shared_ptr<Imports> imports;
   const LoadRecord* import_record = nullptr;
@@ -63,6 +66,8 @@ struct Framework {
   std::string package_name() const { return distribution != nullptr ? distribution->name : row->package; }
   // "pip", "uv", "conda"; empty if it is not recorded.
   std::string installer() const;
+  // False if either release is not known.
+  bool is_older_than(const std::optional<Version>& release) const;
   bool has_part(const Rules& rules, std::string_view library) const;
 };
 
@@ -74,6 +79,7 @@ struct Extension {
   std::string folder;
   std::string version;
   const Distribution* distribution = nullptr;
+  PythonHost* host = nullptr;
   bool from_conda = false;
   const KnownExtension* row = nullptr;
   std::vector<Requirement> requirements;

@@ -44,6 +44,11 @@ class PythonHost : public Installation {
   const Framework& imported(const Framework& framework);
   const Framework* framework_holding(const std::string& file) const;
   const Framework* framework_linked_by(const Binary& binary) const;
+  // Whether the module is tagged for another Python, in a package that is meant for this one.
+  bool is_stray_module(const std::string& path) const;
+  // Whether the file is one of NVIDIA's libraries, or lies in a wheel that holds nothing else.
+  bool is_nvidias(const std::string& path) const;
+  bool is_nvidias(const Distribution& distribution) const;
   // The package of a file that is no framework's, with what the file tells of it.
   Extension& extension_holding(const Input& input);
 
@@ -80,5 +85,8 @@ bool wheel_replaces(const PythonHost& host, const Framework& framework, const In
 
 // Whether only a host, such as Python, can load this library, and does so with dlopen.
 bool is_host_module(const Rules& rules, const Binary& binary);
+
+// Packages such as debugpy carry libraries for every system and CPU, and their Python opens only its own.
+bool is_for_another_system(const PythonHost& host, const Binary& library);
 
 }  // namespace cudalink

@@ -35,11 +35,16 @@ class Packages : public InstalledPackages {
   // The conda package of one of these names, if it is what installed the distribution.
   const CondaPackage* conda_record_of(const Distribution& distribution, const Strings& names) const;
   CondaRecord read(const CondaPackage& package) const;
+  // The libraries that conda's CUDA builds keep outside site-packages, each with the distribution that they
+  // are there for.
+  const std::map<std::string, const Distribution*>& conda_libraries() const;
 
   // With those for other systems and for extras.
   const std::vector<Requirement>& declared_requirements(const Distribution& distribution) const;
   // Those that hold here, without extras.
   std::vector<Requirement> requirements(const Distribution& distribution) const;
+  // Those, and the ones of these extras.
+  std::vector<Requirement> requirements_with(const Distribution& distribution, Strings extras) const;
   // Those, and the ones of each extra that an installed package asks of it.
   std::vector<Requirement> requirements_in_use(const Distribution& distribution) const;
   // The installed ones among those, and among theirs.
@@ -89,6 +94,7 @@ class Packages : public InstalledPackages {
   mutable std::map<std::string, std::vector<Requirement>> declared_;  // by .dist-info
   mutable std::optional<std::map<std::string, Strings>> extras_;
   mutable std::optional<Records> records_;
+  mutable std::optional<std::map<std::string, const Distribution*>> conda_libraries_;
   mutable std::optional<Listing> listing_;
   mutable std::map<Strings, PackageSource> sources_;  // by roots
   mutable std::future<Listing> walk_;

@@ -12,6 +12,7 @@ namespace cudalink {
 using Json = nlohmann::ordered_json;
 
 Json text_or_null(std::string_view text);
+Json driver_json(const std::optional<Driver>& driver);
 
 // An object that holds "schema_version".
 Json new_document();

@@ -7,4 +7,6 @@ namespace cudalink {
 // The "environment" of a report by `doctor`.
 Json environment_json(const Analysis& analysis);
 
+Json packages_json(const Diagnosis& diagnosis);
+
 }  // namespace cudalink

@@ -29,6 +29,9 @@ std::string table_text(const std::vector<std::vector<Cell>>& rows, const Style& 
 // Sentences, of which the first line stands behind `lead`.
 std::string prose_text(std::string_view text, const Style& style, Style::Tone tone = Style::Tone::plain,
                        const Cell& lead = {});
+// Labels and their texts. A strong text is a command, which must stay on one line to be pasted.
+std::string labelled_text(const std::vector<std::vector<Cell>>& rows, const Style& style,
+                          std::string_view indent);
 // What stands below a headline.
 std::string details_text(const std::vector<Evidence>& evidence, const std::vector<FixText>& fixes,
                          const Style& style, std::string_view indent);
@@ -36,6 +39,10 @@ std::string details_text(const std::vector<Evidence>& evidence, const std::vecto
 std::vector<Evidence> with_files(const Analysis& analysis, const Finding& finding,
                                  std::vector<Evidence> evidence);
 std::string findings_text(const Analysis& analysis, const Findings& findings, const Style& style);
+// The verdict on each package of an environment.
+std::string packages_text(const Diagnosis& diagnosis, const Style& style);
+// "A100 (8.0)@535"
+std::string heading_for(const Gpu& gpu);
 // Files by GPUs.
 std::string coverage_text(const Analysis& analysis, const Style& style);
 // The driver, its GPUs, and what the launch test found on each.

@@ -47,7 +47,11 @@ std::string describe(const Launch& launch, const Rules& rules);
 // What sets it: "PTX 8.8 in libops.so".
 std::string describe(const LowestDriver& lowest, const Gpu& gpu, const Toolkits& toolkits);
 
-// The summary that opens a report on an environment. Empty for any other.
-std::vector<Evidence> overview_of(const Analysis& analysis);
+// Why a package has its status, in a line.
+std::string describe(const PackageVerdict& verdict, const Analysis& analysis);
+
+// The summary of an environment. Empty for a report on anything else. The short one leaves out the extensions
+// and NVIDIA's libraries.
+std::vector<Evidence> overview_of(const Analysis& analysis, bool is_short = false);
 
 }  // namespace cudalink

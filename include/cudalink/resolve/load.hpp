@@ -27,6 +27,10 @@ struct Load {
   const Extension* extension = nullptr;
   // For a file of a wheel: a second try after its package's preloads, which failed as well.
   std::shared_ptr<const Load> failed_retry;
+  // The libraries that its files name in their strings, to which its stages point.
+  std::vector<std::shared_ptr<const RunTimeLibrary>> named_libraries;
+  // Those among them that cannot be found, and that it may do without.
+  Strings absent_names;
   Role role;
 
   const LoadRecord& record() const;

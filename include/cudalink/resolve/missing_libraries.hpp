@@ -13,6 +13,8 @@ struct MissingLibrary {
 
   // Every path that the loader tries.
   std::shared_ptr<const std::vector<Candidate>> tried;
+  // The first folder on the way to them that may not be entered.
+  std::string closed_folder;
   // Usable files of the very name, off the search path.
   Strings copies;
   // Of the first one's folder, by Context::mark_of_folder.

@@ -3,7 +3,9 @@
 // What `doctor` finds out about a Python environment, beyond what any scan does.
 
 #include "cudalink/python/conflicts.hpp"
+#include "cudalink/resolve/broken_files.hpp"
 #include "cudalink/resolve/missing_libraries.hpp"
+#include "cudalink/resolve/unmet_requirements.hpp"
 
 namespace cudalink {
 
@@ -13,6 +15,8 @@ class PythonHosts;
 struct EnvironmentLoads {
   Loads loads;
   std::vector<const Extension*> extensions;
+  std::future<TextSigns> text_signs;
+  Strings of_other_pythons;
   // By package, a module that is tagged for another Python and has no twin for this one.
   std::map<std::string, std::string> for_other_python;
 };
@@ -46,6 +50,9 @@ std::map<std::string, const Distribution*> find_lost_files(const PythonHost& hos
 // By file, as findings spell it, the name of the installed package that owns it.
 std::map<std::string, std::string> find_owners(const PythonHosts& hosts, const Loads& loads);
 
+// What the packages require that have CUDA code of their own, or that wrap one which has.
+Strings find_required_beside_gpu_code(const PythonHost& host, const GpuPackages& packages);
+
 struct PythonStack {
   const Installation* installation = nullptr;
   std::vector<const Framework*> frameworks;
@@ -55,6 +62,10 @@ struct PythonStack {
   std::vector<Conflict> conflicts;
   std::vector<CudaLibraryInUse> cuda_libraries;
   std::map<std::string, const Distribution*> lost_files;
+  GpuPackages packages;
+  Strings required_beside_gpu_code;
+  std::vector<BrokenFile> broken_files;
+  std::vector<UnmetRequirement> unmet_requirements;
 };
 
 }  // namespace cudalink

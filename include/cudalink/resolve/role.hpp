@@ -6,6 +6,7 @@ namespace cudalink {
 struct Role {
   enum class Kind {
     essential,
+    feature,   // the package works without it, but loses something
     variant,   // one of a set, of which the package needs only one
     optional,  // the package works without it
     data       // nothing on this system would load it
@@ -14,6 +15,10 @@ struct Role {
   enum class Evidence {
     none,
     for_another_system,
+    for_another_python,     // in a package that is meant for this one
+    for_other_cuda,         // its package picks the sibling that is named for the installed CUDA
+    no_variant_loads,       // it stands for its set, of which it comes nearest to loading
+    unused_by_packages,     // it is one of NVIDIA's, and none of the scanned packages loads it
     imported_on_demand,     // it has nothing to do with CUDA, and no import of it stands at the top level
     listed_as_optional,     // by the package's table row
     unused_by_import,       // its framework is imported without it

@@ -26,8 +26,10 @@ void note_files_set_aside(const std::vector<Input>& inputs, const Loads& judged,
 
 // Of a file for its kernels, whether it was scanned or is a library that a scanned file loads.
 Role::Kind role_of_kernels(const Rules& rules, const std::string& path, bool was_scanned);
-// Whether a scanned file's kernels are none that this system would run.
-bool holds_unused_kernels(const Input& input, const Loads& set_aside);
+// Of a scanned file for its kernels. `load` is null for one that no loader loads.
+Role role_of_scanned(const Input& input, const Load* load);
+// Whether the package is installed because others require it, and none of those imports it unasked.
+bool is_used_on_demand(const Extension& extension);
 
 // Why it may not matter that this stage of the load lacks the library. `loads` are all that are judged.
 Excuse excuse_for(const Context& context, const Loads& loads, const Load& load, const Stage& stage,

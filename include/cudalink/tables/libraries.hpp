@@ -9,6 +9,10 @@ namespace cudalink {
 
 // "libtorch_cuda.so.2" gives "torch_cuda", in lower case. Takes a path, a file name or a stem.
 std::string library_stem(std::string_view name);
+// Whether the name shows a Python module, as _C.abi3.so and _C.pyd do.
+bool is_tagged_module(std::string_view path);
+// The stem without the hash that auditwheel adds: "libcudnn-463fd6d5.so.8" gives "cudnn".
+std::string unhashed_stem(std::string_view name);
 // "libcudnn.so.9.10.2" gives 9.10.2.
 std::optional<Version> library_version(std::string_view name);
 
@@ -71,6 +75,22 @@ bool is_released_with_cuda(const Rules& rules, std::string_view library);
 // The variable that sets the architectures of a framework and its extensions. Empty if no row names one.
 std::string arch_variable_of(const Rules& rules, const std::string& framework);
 
+// One of NVIDIA's libraries, of which its users need a recent enough release.
+struct Product {
+  static constexpr std::string_view table = "products";
+  static Product from(const Row& row);
+
+  std::string name;
+  Strings stems;
+  Strings distributions;
+  Strings conda;
+  std::string first_call;
+  bool refused_when_older = false;
+};
+
+// Null for any other library.
+const Product* product_of(const Rules& rules, std::string_view library);
+
 // A library that another one opens with dlopen.
 struct RunTimeLibrary {
   static constexpr std::string_view table = "dlopen";
@@ -83,6 +103,8 @@ struct RunTimeLibrary {
   Strings after;
   bool optional = false;
   bool same_version = false;
+  // Not of the table, but read from its opener's strings. The opener may be written to do without it.
+  bool is_doubtful = false;
 };
 
 }  // namespace cudalink

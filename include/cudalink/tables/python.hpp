@@ -28,6 +28,9 @@ struct PythonFramework {
   Strings build_info;
   Strings companions;
   std::string variant_variable;
+  std::optional<Version> exact_variant_before;
+  std::optional<Version> preloads_since;
+  std::optional<Version> numpy_2_since;
   std::string symptom;
 };
 

@@ -19,6 +19,7 @@ class Doctor final : public Command {
     options = {
         {"environment", "ENV", "A prefix or an interpreter (default: the active one)", &request_.python},
         format_option(format_, report_formats())};
+    add_detail_options(request_, options);
     add_target_options(request_, options);
     add_loader_options(request_, options, /*with_python=*/false);
     add_policy_options(policy_, baseline_, options);
@@ -35,8 +36,7 @@ class Doctor final : public Command {
 
     const AnalysisPointer analysis = analyse_environment(workspace);
     const Diagnosis diagnosis = diagnose(*analysis, policy_, baseline);
-    print_report(diagnosis, format_);
-    return exit_code_of(diagnosis, policy_);
+    return finish_with_report(diagnosis, format_, policy_);
   }
 
  private:

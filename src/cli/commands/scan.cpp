@@ -35,6 +35,7 @@ class Scan final : public Command {
         {"--link-record", "FILE", "Or from a link command, build log, dependency file, trace or GNU ld map",
          &request_.link_records},
         deep_option(request_)};
+    add_detail_options(request_, options);
     add_target_options(request_, options);
     add_loader_options(request_, options);
     add_policy_options(policy_, baseline_, options);
@@ -70,8 +71,7 @@ class Scan final : public Command {
     if (!configuration.empty())
       diagnosis.skipped.push_back(
           {Skipped::Check::options, Skipped::Reason::options_from_file, configuration});
-    print_report(diagnosis, format_);
-    return exit_code_of(diagnosis, policy_);
+    return finish_with_report(diagnosis, format_, policy_);
   }
 
   Request request_;

@@ -29,6 +29,7 @@ class Tree final : public Command {
   int run() override {
     if (!why_.empty() && format_ == "json")
       throw Error::usage("--why draws chains, so it takes --format text or dot; in JSON, follow needed_by");
+    request_.counts_on_driver = false;
     request_.progress = progress_bar();
     const AnalysisPointer analysis = analyse_loading(std::make_shared<Workspace>(request_));
     print_problems(analysis->unexamined.inputs, format_ != "text");

@@ -39,11 +39,22 @@ Origin origin_of(const Framework& framework) {
   return Origin::compiled_so;
 }
 
+// As faster-whisper, which is there for CTranslate2's kernels, requires the onnxruntime that has no CUDA.
+bool is_required_as_it_is(const PythonStack& python, const Framework& framework) {
+  // One name serves all builds of PyTorch and JAX, so it tells nothing of which was meant.
+  const Strings& names = framework.row->distributions;
+  if (framework.distribution == nullptr || names.size() < 2 ||
+      glob_matches(names.front(), framework.distribution->name))
+    return false;
+  return contains(python.required_beside_gpu_code, framework.distribution->name);
+}
+
 // Other packages pull in a CPU ONNX Runtime or TensorFlow for jobs of their own.
 bool may_be_incidental(const Analysis& analysis, const Framework& framework) {
   const auto has_cuda = [](const Framework* other) { return other->build == Build::cuda; };
   return analysis.python && !framework.row->imports_like_torch && framework.after == nullptr &&
-         std::ranges::any_of(analysis.python->frameworks, has_cuda);
+         (std::ranges::any_of(analysis.python->frameworks, has_cuda) ||
+          is_required_as_it_is(*analysis.python, framework));
 }
 
 Case framework_without_cuda(const Analysis& analysis, const Framework& framework) {
@@ -60,6 +71,8 @@ Case framework_without_cuda(const Analysis& analysis, const Framework& framework
     if (framework.has_part(analysis.rules, name) || traits_of(analysis.rules, name).nvidia)
       stand_in_for(missing, found, problem.error);
   }
+  problem.is_required_as_it_is =
+      analysis.python && !problem.error && is_required_as_it_is(*analysis.python, framework);
   found.problem = problem;
   return found;
 }

@@ -27,6 +27,7 @@ void check_driver_is_stub(const Analysis& analysis, Cases& cases) {
     is_in_files = true;
     // Build machines put the stub in a variable so that programs start. In a file's own tag, it ships.
     const bool ships = !library.file.place.owner.empty();
+    if (!ships && analysis.python && target.described) continue;
     const bool hides_driver = !library.shadow.better.path.empty();
     add(library.file.path, &library, ships || hides_driver ? Severity::error : on_build_machine,
         is_confirmed);

@@ -24,6 +24,8 @@ void check_driver_missing(const Analysis& analysis, Cases& cases) {
     if (library.state == Library::State::not_found && traits_of(analysis.rules, library.name).driver)
       (missing.stage.run_time == nullptr ? linked : opened).push_back(&missing);
   }
+  // An environment is judged for the machine that the options describe, which has a driver.
+  if (analysis.python && target.described) return;
   for (const MissingLibrary* missing : linked) add(subject_of(*missing), missing);
 
   // A file that only opens the driver still loads, and a described machine will have one by then.

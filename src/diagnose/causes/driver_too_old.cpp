@@ -9,18 +9,6 @@
 namespace cudalink {
 namespace {
 
-// The newest first, and of one major version the runtime's own library.
-std::vector<const Runtime*> runtimes_too_new_for(const Analysis& analysis, const Driver& driver) {
-  std::vector<const Runtime*> runtimes;
-  for (const Runtime& runtime : analysis.fit->kernels.runtimes) {
-    if (!analysis.toolkits.runs(driver, runtime.version, runtime.platform)) runtimes.push_back(&runtime);
-  }
-  std::ranges::stable_sort(runtimes, std::greater(), [](const Runtime* runtime) {
-    return std::tuple(runtime->version.major_part(), !runtime->linked_in, runtime->version);
-  });
-  return runtimes;
-}
-
 void check_runtimes(const Analysis& analysis, const Driver& driver, std::optional<std::size_t> gpu,
                     Cases& cases) {
   std::optional<CauseKey> cause;

@@ -29,11 +29,11 @@ bool lacks_images(RuleId rule) { return rule == RuleId::no_kernel_image || rule 
 
 bool is_worth_telling(const Coverage& coverage) {
   using enum Coverage::Excuse;
-  return coverage.status >= Status::partial && (coverage.excuse == none || coverage.excuse == other_module);
+  return coverage.status >= Status::partial && (coverage.excuse == none || coverage.is_for_other_gpus());
 }
 
 Severity severity_of(const KernelFile& file, const Coverage& coverage) {
-  if (coverage.excuse == Coverage::Excuse::other_module) return Severity::note;
+  if (coverage.is_for_other_gpus()) return Severity::note;
   return coverage.status == Status::none && file.is_needed() ? Severity::error : Severity::warning;
 }
 
@@ -80,6 +80,28 @@ Case case_of(const Analysis& analysis, const KernelFile& file, const Gpus& gpus)
   for (const std::size_t gpu : gpus) add_once(found.subject.gpus, analysis.target().gpus[gpu].capability());
   found.cause = cause_of(analysis, file, gpus.front(), found);
   return found;
+}
+
+// Where the driver is too old for a package's runtime, the update that cures that also cures its kernels.
+void join_with_old_driver(const Analysis& analysis, Case& found) {
+  const auto& problem = std::get<KernelsCannotRun>(found.problem);
+  const std::size_t gpu = problem.gpus.front();
+  const std::optional<Driver>& driver = analysis.target().gpus[gpu].driver;
+  const Fit obstacle = problem.coverage->obstacle.fit;
+  const auto has_same_driver = [&](std::size_t other) {
+    const std::optional<Driver>& others = analysis.target().gpus[other].driver;
+    return others && others->label() == driver->label();
+  };
+  if ((obstacle != Fit::needs_zstd_driver && obstacle != Fit::ptx_too_new) ||
+      found.severity == Severity::note || !analysis.owners.contains(found.subject.file) ||
+      !std::ranges::all_of(problem.gpus, has_same_driver))
+    return;
+  const std::vector<const Runtime*> runtimes = runtimes_too_new_for(analysis, *driver);
+  if (runtimes.empty()) return;
+  const auto needed =
+      analysis.toolkits.driver_for_runtime(runtimes.front()->version, runtimes.front()->platform);
+  found.rule = RuleId::driver_too_old;
+  found.cause = old_driver_cause(*driver, driver_to_install(analysis, gpu, needed));
 }
 
 bool is_only_loaded_nvidia_library(const Case& found) {
@@ -134,6 +156,7 @@ void check_kernel_coverage(const Analysis& analysis, Cases& cases) {
     }
     for (const auto& [outcome, gpus] : gpus_by_outcome) found.push_back(case_of(analysis, file, gpus));
   }
+  for (Case& each : found) join_with_old_driver(analysis, each);
   join_by_framework(analysis, found);
   // Of one finding's files, the message should be about the framework's own, and about NVIDIA's last.
   std::ranges::stable_sort(found, {}, [&](const Case& each) {

@@ -40,6 +40,7 @@ CauseKey cause_of(const Rules& rules, const MissingLibrary& missing) {
   const Load& load = *missing.load;
   const std::string& name = missing.library().name;
   const Situation situation = situation_of(rules, missing);
+  if (load.role.evidence == Role::Evidence::no_variant_loads) return {"variants of " + load.extension->name};
   switch (situation) {
     case Situation::imported_by_host: return {"host of ", load.input.shown};
     case Situation::found_by_program: return {"program of ", load.input.container};
@@ -56,13 +57,18 @@ CauseKey cause_of(const Rules& rules, const MissingLibrary& missing) {
   }
   // On Windows they come as one install, in one folder.
   if (is_nvidias && load.format() == FileType::pe) return {"no CUDA"};
+  if (is_nvidias && load.extension != nullptr && missing.excuse == Excuse::none)
+    return {"NVIDIA's libraries for " + load.extension->name};
   return {library_stem(name)};
 }
 
 // Null if it is an extension's own module that lacks the library.
 const Framework* framework_lacking(const MissingLibrary& missing) {
   const Load& load = *missing.load;
-  return load.extension != nullptr && missing.stage.step == load.own_step ? nullptr : load.framework;
+  const bool is_own_stage = missing.stage.step == load.own_step ||
+                            std::ranges::contains(load.named_libraries, missing.stage.run_time,
+                                                  &std::shared_ptr<const RunTimeLibrary>::get);
+  return load.extension != nullptr && is_own_stage ? nullptr : load.framework;
 }
 
 Confidence confidence_of(const Analysis& analysis, const MissingLibrary& missing) {
@@ -118,6 +124,21 @@ void add_missing_libraries(const Analysis& analysis, Cases& cases) {
   }
 }
 
+void add_named_libraries(const PythonStack& python, Cases& cases) {
+  for (const GpuPackage& package : python.packages) {
+    for (const AbsentLibrary& library : package.absent) {
+      if (library.need == AbsentLibrary::Need::perhaps) continue;
+      cases.push_back(
+          {.rule = RuleId::library_not_found,
+           .severity = library.need == AbsentLibrary::Need::at_import ? Severity::error : Severity::warning,
+           .confidence = Confidence::inferred,
+           .subject = {.file = library.opener, .package = package.name, .library = library.name},
+           .cause = {"libraries named by " + package.name},
+           .problem = NamedLibraryAbsent{&package, &library}});
+    }
+  }
+}
+
 void add_lost_backends(const Analysis& analysis, Cases& cases) {
   for (const Backend& backend : analysis.links->backends) {
     const auto is_the_backend = [&](const MissingLibrary& missing) {
@@ -143,6 +164,7 @@ void add_lost_backends(const Analysis& analysis, Cases& cases) {
 void check_library_not_found(const Analysis& analysis, Cases& cases) {
   add_missing_libraries(analysis, cases);
   if (analysis.links) add_lost_backends(analysis, cases);
+  if (analysis.python) add_named_libraries(*analysis.python, cases);
 }
 
 }  // namespace cudalink

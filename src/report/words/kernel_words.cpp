@@ -29,11 +29,12 @@ std::string family_of(const std::string& kernel) {
 }
 
 // The instances of a template have signatures of hundreds of characters, which `archs --kernels` lists.
-std::string name_kernels(const Strings& kernels) {
+std::string name_kernels(const Request& request, const Strings& kernels) {
   constexpr std::size_t most_names = 5;
   constexpr std::size_t longest_list = 200;
   if (kernels.empty()) return "kernels whose names cannot be read";
-  if (std::string whole = join_first(kernels, most_names); whole.size() <= longest_list) return whole;
+  if (std::string whole = join_first(kernels, most_names); request.verbose || whole.size() <= longest_list)
+    return whole;
   Strings families;
   for (const std::string& kernel : kernels) add_once(families, family_of(kernel));
   return join_first(families, most_names);
@@ -59,8 +60,9 @@ Words outcome_of(const Analysis& analysis, const KernelsCannotRun& problem) {
   Words words{fmt("some kernels of {} cannot run on {}", file.shown, on), {{"lost ones have", images}}};
   for (const std::size_t gpu : problem.gpus) {
     const Coverage& coverage = analysis.fit->coverage_of(file)[gpu];
-    words.add("lost", fmt("on {}, where {} of {} fatbins are usable: {}", gpus[gpu].capability(),
-                          coverage.usable, coverage.fits.size(), name_kernels(coverage.lost_kernels)));
+    words.add("lost",
+              fmt("on {}, where {} of {} fatbins are usable: {}", gpus[gpu].capability(), coverage.usable,
+                  coverage.fits.size(), name_kernels(analysis.request, coverage.lost_kernels)));
   }
   return words;
 }
@@ -103,19 +105,23 @@ Words words(const Analysis& analysis, const Finding& finding, const KernelsCanno
   add_obstacle(analysis, problem, words);
   if (problem.coverage->excuse == Coverage::Excuse::other_module)
     words.message += ", but its package has other kernels for that";
+  if (problem.coverage->excuse == Coverage::Excuse::add_on)
+    words.message += file.is_unused_by_packages ? ", but no scanned package loads it"
+                                                : ", but it is an add-on for other GPUs";
   if (problem.framework != nullptr) add_extensions_to_rebuild(analysis, *problem.framework, words);
   add_other_files(finding, file, words);
   return words;
 }
 
-Words words(const Analysis& /*analysis*/, const Finding& finding, const RequiredArchsMissing& problem) {
+Words words(const Analysis& analysis, const Finding& finding, const RequiredArchsMissing& problem) {
   const ArchVerdict& verdict = *problem.verdict;
   const std::vector<Fatbin>& fatbins = verdict.file->fatbins();
   Words words{
       fmt("not every kernel of {} is built for {}", finding.file(), join(finding.lead().subject.gpus, ", "))};
   for (const MissingImage& missing : verdict.missing) {
-    words.add("no " + missing.name(), fmt("in {} of {}: {}", with_commas(missing.fatbins.size()),
-                                          count_of(fatbins.size(), "fatbin"), name_kernels(missing.kernels)));
+    words.add("no " + missing.name(),
+              fmt("in {} of {}: {}", with_commas(missing.fatbins.size()), count_of(fatbins.size(), "fatbin"),
+                  name_kernels(analysis.request, missing.kernels)));
   }
   words.add("the first has", describe_images(fatbins[verdict.missing.front().fatbins.front()]));
   return words;

@@ -59,6 +59,8 @@ void add_search(const Analysis& analysis, const LibraryNotFound& problem, Words&
   if (missing.load->format() == FileType::pe) add_windows_symptom(analysis.request, missing, words);
   if (missing.load->format() == FileType::macho) add_macos_symptom(analysis.request, missing, words);
   add_places_tried(missing, words);
+  if (!missing.closed_folder.empty())
+    words.add("not searched", missing.closed_folder + ": permission denied");
   if (problem.package != nullptr) words.add("part of", problem.package->name);
   for (const std::string& copy : missing.copies) words.add("a copy is at", copy);
   if (problem.situation != LibraryNotFound::Situation::other_version) return;
@@ -138,6 +140,9 @@ Words words(const Analysis& analysis, const Finding& finding, const LibraryNotFo
       words.message = fmt("{} {}: {} cannot be found", failing, outcome_of(missing.stage), libraries);
       add_search(analysis, problem, words);
   }
+  if (load.role.evidence == Role::Evidence::no_variant_loads)
+    words.add("variants",
+              "its package has several, for different releases of those libraries, and none loads");
   if (load.role.kind == Role::Kind::optional)
     words.message += ", which matters only if its package is asked to use it";
   if (problem.framework != nullptr) add_other_libraries_of_framework(analysis.rules, finding, names, words);

@@ -72,7 +72,7 @@ void add_target(const Machine& machine, std::vector<Evidence>& lines) {
 
 }  // namespace
 
-std::vector<Evidence> overview_of(const Analysis& analysis) {
+std::vector<Evidence> overview_of(const Analysis& analysis, bool is_short) {
   if (!analysis.python) return {};
   const PythonStack& python = *analysis.python;
   std::vector<Evidence> lines{{"Python", describe_python(*python.installation)}};
@@ -80,8 +80,8 @@ std::vector<Evidence> overview_of(const Analysis& analysis) {
     lines.push_back({framework->row->name, describe_framework(*framework)});
   Strings extensions;
   for (const Extension* extension : python.extensions) extensions.push_back(extension->label());
-  if (!extensions.empty()) lines.push_back({"extensions", join(extensions, ", ")});
-  add_cuda_libraries(python.cuda_libraries, lines);
+  if (!is_short && !extensions.empty()) lines.push_back({"extensions", join(extensions, ", ")});
+  if (!is_short) add_cuda_libraries(python.cuda_libraries, lines);
   add_target(*analysis.machine, lines);
   return lines;
 }

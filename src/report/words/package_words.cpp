@@ -7,16 +7,6 @@
 namespace cudalink {
 namespace {
 
-void add_loader_error(const LoaderError& error, Words& words) {
-  if (const UnresolvedSymbols* unresolved = error.symbols) {
-    words.add("loader error", fmt("\"{}: {}\"", unresolved->user_file(), loader_error(*unresolved)));
-  } else if (const MissingLibrary* missing = error.library) {
-    const bool is_elf = missing->load->format() == FileType::elf;
-    words.add("loader error", fmt("\"{}{}\"", missing->library().name,
-                                  is_elf ? ": cannot open shared object file" : " could not be found"));
-  }
-}
-
 std::string why_without_cuda(const CpuOnlyFramework& problem) {
   using enum CpuOnlyFramework::Origin;
   const Framework& framework = *problem.framework;
@@ -73,6 +63,16 @@ Strings labels_of(const Conflict& conflict) {
 }
 
 }  // namespace
+
+void add_loader_error(const LoaderError& error, Words& words) {
+  if (const UnresolvedSymbols* unresolved = error.symbols) {
+    words.add("loader error", fmt("\"{}: {}\"", unresolved->user_file(), loader_error(*unresolved)));
+  } else if (const MissingLibrary* missing = error.library) {
+    const bool is_elf = missing->load->format() == FileType::elf;
+    words.add("loader error", fmt("\"{}{}\"", missing->library().name,
+                                  is_elf ? ": cannot open shared object file" : " could not be found"));
+  }
+}
 
 void add_extensions_to_rebuild(const Analysis& analysis, const Framework& framework, Words& words) {
   Strings names;
@@ -163,9 +163,15 @@ Words words(const Analysis& /*analysis*/, const Finding& /*finding*/, const NoVa
   Strings releases;
   for (const std::string& path : framework.unfit_modules)
     add_once(releases, cuda_in(bare_name(path)).value_or(Version()).text());
-  return {fmt("{} has no library for {}", framework.label(), wanted),
-          {{"it has", "CUDA " + join(releases, ", ")},
-           {"do not", "copy or rename one of its libraries to another's name"}}};
+  Words words{fmt("{} has no library for {}", framework.label(), wanted),
+              {{"it has", "CUDA " + join(releases, ", ")}}};
+  if (const auto& lenient = framework.row->exact_variant_before;
+      problem.forced.empty() && framework.is_older_than(lenient))
+    words.add("why",
+              fmt("before {}, it takes no library of a nearby CUDA release, and runs on the CPU instead",
+                  lenient->text()));
+  words.add("do not", "copy or rename one of its libraries to another's name");
+  return words;
 }
 
 Words words(const Analysis& /*analysis*/, const Finding& /*finding*/, const CompanionsMismatch& problem) {

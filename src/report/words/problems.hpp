@@ -59,6 +59,13 @@ Words words(const Analysis&, const Finding&, const CompanionsMismatch&);
 Words words(const Analysis&, const Finding&, const PackagesOverwritten&);
 Words words(const Analysis&, const Finding&, const FrameworkHidden&);
 
+// requirement_words.cpp
+Words words(const Analysis&, const Finding&, const LibraryTooOld&);
+Words words(const Analysis&, const Finding&, const RequirementNotMet&);
+Words words(const Analysis&, const Finding&, const RecordedFileBroken&);
+Words words(const Analysis&, const Finding&, const NamedLibraryAbsent&);
+
+void add_loader_error(const LoaderError& error, Words& words);
 // Names the extensions that another build of the framework would leave behind.
 void add_extensions_to_rebuild(const Analysis& analysis, const Framework& framework, Words& words);
 

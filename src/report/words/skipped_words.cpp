@@ -44,6 +44,9 @@ std::string describe(const Skipped& skipped, const Request& request) {
       return fmt("archives within archives unchecked: {}; unpack the outer one to scan them",
                  join_first(subjects, 3));
     case outside_root: return "not in the root, so read from this machine: " + join_first(subjects, 3);
+    case release_unknown:
+      return fmt("{}'s release not checked: neither a wheel nor the file's name tells that of {}", owner,
+                 subjects.front());
     case no_compiled_module: return fmt("{} not checked: no compiled module of it is in use", owner);
     case preload_assumed: return fmt("assuming that a program which uses {} {}", owner, details.front());
     case framework_broken:

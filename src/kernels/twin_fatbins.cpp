@@ -1,0 +1,69 @@
+#include "twin_fatbins.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+namespace cudalink {
+namespace {
+
+// A linker keeps the order of the source files, and those of twins are named alike.
+constexpr std::size_t farthest_twin = 24;
+
+bool is_for_one_gpu(const Fatbin& fatbin) {
+  return !fatbin.images.empty() && std::ranges::all_of(fatbin.images, [&](const DeviceImage& image) {
+    return image.kind == DeviceImage::Kind::sass && image.arch.sm == fatbin.images.front().arch.sm;
+  });
+}
+
+// Twins are instances of one template, or differ by a number in their names.
+std::string family_of_kernel(const std::string& symbol) {
+  const std::string name = demangle(symbol);
+  std::string family = name.substr(0, name.find('<'));
+  std::erase_if(family, [](char letter) { return std::isdigit(static_cast<unsigned char>(letter)) != 0; });
+  return family;
+}
+
+class TwinSearch {
+ public:
+  TwinSearch(const DeviceCode& code, const std::vector<FatbinFit>& fits) : code_(code), fits_(fits) {}
+
+  bool has_twin(std::size_t lost) {
+    const Strings kernels = code_.kernels(lost).value_or(Strings());
+    if (kernels.empty()) return false;
+    const std::string family = family_of_kernel(kernels.front());
+    for (std::size_t distance = 1; distance <= farthest_twin && !usable_families_.contains(family);
+         ++distance) {
+      if (lost + distance < fits_.size()) read_if_usable(lost + distance);
+      if (distance <= lost && !usable_families_.contains(family)) read_if_usable(lost - distance);
+    }
+    return usable_families_.contains(family);
+  }
+
+ private:
+  void read_if_usable(std::size_t fatbin) {
+    if (!is_usable(fits_[fatbin].fit) || !read_.insert(fatbin).second) return;
+    for (const std::string& kernel : code_.kernels(fatbin).value_or(Strings()))
+      usable_families_.insert(family_of_kernel(kernel));
+  }
+
+  const DeviceCode& code_;
+  const std::vector<FatbinFit>& fits_;
+  std::set<std::size_t> read_;
+  std::set<std::string> usable_families_;
+};
+
+}  // namespace
+
+void remove_twins(const DeviceCode& code, const std::vector<FatbinFit>& fits, const Gpu& gpu,
+                  std::vector<std::size_t>& lost) {
+  TwinSearch search(code, fits);
+  std::erase_if(lost, [&](std::size_t index) {
+    const Fatbin& fatbin = code.fatbins()[index];
+    // Code that hands the driver a fatbin for one GPU has chosen it.
+    return is_for_one_gpu(fatbin) &&
+           (fatbin.is_constant || (fatbin.images.front().arch.sm < gpu.sm && search.has_twin(index)));
+  });
+}
+
+}  // namespace cudalink
