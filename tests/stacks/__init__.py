@@ -1,0 +1,1 @@
+"""Real Python environments from PyPI, each held against its own import."""
