@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+#include <algorithm>
+#include <charconv>
 #include "cudalink/base/text.hpp"
 
 // The C++ runtime's demangler, in the one form that can be stopped. It allocates nothing.
@@ -33,6 +35,21 @@ std::string demangle(std::string_view symbol) {
   } catch (const TooLong&) {
     return mangled;
   }
+}
+
+std::string template_name(std::string_view symbol) {
+  if (!symbol.starts_with("_Z")) return std::string(symbol);
+  Strings parts;
+  std::string_view rest = symbol.substr(std::min(symbol.size(), symbol.find_first_not_of("NL", 2)));
+  do {
+    std::size_t length = 0;
+    const auto [digits_end, error] = std::from_chars(rest.begin(), rest.end(), length);
+    rest = {digits_end, rest.end()};
+    if (error != std::errc() || length > rest.size()) break;
+    if (!rest.starts_with("_GLOBAL__N")) parts.emplace_back(rest.substr(0, length));
+    rest.remove_prefix(length);
+  } while (symbol.starts_with("_ZN"));
+  return parts.empty() ? std::string(symbol) : join(parts, "::");
 }
 
 }  // namespace cudalink

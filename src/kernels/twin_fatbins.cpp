@@ -18,8 +18,7 @@ bool is_for_one_gpu(const Fatbin& fatbin) {
 
 // Twins are instances of one template, or differ by a number in their names.
 std::string family_of_kernel(const std::string& symbol) {
-  const std::string name = demangle(symbol);
-  std::string family = name.substr(0, name.find('<'));
+  std::string family = template_name(symbol);
   std::erase_if(family, [](char letter) { return std::isdigit(static_cast<unsigned char>(letter)) != 0; });
   return family;
 }

@@ -24,7 +24,14 @@ bool PythonHost::is_nvidias(const Distribution& distribution) const {
   const Strings& files = packages.files_of(distribution).native;
 
   const auto is_library = [&](const std::string& path) { return traits_of(context.rules, path).nvidia; };
-  if (files.empty()) return false;
+  // One of headers or programs, such as nvidia-cuda-cccl.
+  if (files.empty()) {
+    const Strings& roots = packages.files_of(distribution).roots;
+    return distribution.name.starts_with("nvidia-cuda-") &&
+           std::ranges::all_of(roots, [](const std::string& root) {
+             return base_name(root) == "nvidia" || base_name(folder_of(root)) == "nvidia";
+           });
+  }
   return distribution.name.starts_with("nvidia-") ? std::ranges::none_of(files, is_tagged_module)
                                                   : std::ranges::all_of(files, is_library);
 }

@@ -51,8 +51,9 @@ PythonHost& PythonHosts::requested() {
 }
 
 PythonHost* PythonHosts::for_input(const Input& input) {
-  if (input.binary->image().kind != Image::Kind::library) return nullptr;
-  if (!context_.request.python.empty()) return &requested();
+  const bool is_library = input.binary->image().kind == Image::Kind::library;
+  if (!is_library && input.was_named()) return nullptr;
+  if (!context_.request.python.empty()) return is_library ? &requested() : nullptr;
   const auto [known, is_new] = by_folder_.try_emplace(folder_of(input.path), nullptr);
   if (const auto prefix = is_new ? prefix_around(*context_.files, input.path) : std::nullopt) {
     PythonHost*& of_prefix = by_folder_[*prefix];
@@ -64,6 +65,8 @@ PythonHost* PythonHosts::for_input(const Input& input) {
   }
   PythonHost* host = known->second;
   if (host == nullptr) return nullptr;
+  // Python starts no program, but only its system tells which are data, as setuptools' launchers are.
+  if (!is_library) return is_for_another_system(*host, *input.binary) ? host : nullptr;
   // A prefix such as /usr can hold the packages of several Pythons, and this is then the wrong one.
   const auto is_for_another = [&](const std::string& name) {
     return other_python_of(name, host->environment).has_value();

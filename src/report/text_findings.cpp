@@ -111,7 +111,9 @@ std::string findings_text(const Analysis& analysis, const Findings& findings, co
     // Kernels for other GPUs ask for nothing to be done.
     if (analysis.python && !analysis.request.verbose && finding.severity() == Severity::note &&
         !finding.problems<KernelsCannotRun>().empty()) {
-      if (&finding == &findings.back()) text += "\n";
+      std::vector<Evidence> others = words.evidence;
+      std::erase_if(others, [](const Evidence& each) { return each.label != "likewise"; });
+      text += details_text(others, {}, style, "  ") + "\n";
       continue;
     }
     text += details_text(with_files(analysis, finding, words.evidence), fix_texts_for(analysis, finding),

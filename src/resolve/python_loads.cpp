@@ -52,6 +52,12 @@ std::ptrdiff_t count_absent_at_run_time(const Rules& rules, const Load& load) {
   });
 }
 
+void open_frameworks_libraries(PythonHost& host, Load& load) {
+  const std::size_t opener = load.find(load.framework->row->opener).value_or(load.root());
+  for (const RunTimeLibrary& library : host.libraries_opened_by(*load.framework))
+    open_run_time_library(host.context, load, library, opener);
+}
+
 // dlopen finds a library that is loaded already, wherever it lies.
 void retry_after_frameworks(PythonHost& host, Load& load) {
   const Rules& rules = host.context.rules;
@@ -90,6 +96,8 @@ Load load_in_python(PythonHost& host, const Input& input) {
   if (extension != nullptr && linked != nullptr && framework_of_part(rules, input.path) == nullptr)
     extension->framework = linked;
   load.extension = extension;
+  if (holder != nullptr && holder->import_succeeds && input.path == holder->module)
+    open_frameworks_libraries(host, load);
   if (load.opening().succeeded() || load.framework == nullptr) open_run_time_libraries(host.context, load);
   if (load.opening().succeeded()) retry_after_frameworks(host, load);
   return load;
@@ -112,9 +120,7 @@ Load load_framework(PythonHost& host, const Framework& framework) {
     }
     return load;
   }
-  const std::size_t opener = load.find(framework.row->opener).value_or(load.root());
-  for (const RunTimeLibrary& library : host.libraries_opened_by(framework))
-    open_run_time_library(context, load, library, opener);
+  open_frameworks_libraries(host, load);
   open_run_time_libraries(context, load);
   return load;
 }

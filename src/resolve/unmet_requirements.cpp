@@ -139,8 +139,20 @@ class RequirementJudge {
         std::ranges::any_of(packages_.distributions(), is_other_build) || is_loaded_from_elsewhere(name))
       return;
     const std::set<std::string>& imported = packages_.source_of(*unmet.user->distribution).always_imports();
-    unmet.stops_import = imported.contains(module) || imported.contains(replace_all(module, "_", "."));
+    const std::string dotted = replace_all(module, "_", ".");
+    unmet.stops_import = imported.contains(module) || imported.contains(dotted) ||
+                         is_cimported(*unmet.user->distribution, module) ||
+                         is_cimported(*unmet.user->distribution, dotted);
     found_.push_back(std::move(unmet));
+  }
+
+  // A Cython module imports what it takes C functions from as it starts.
+  bool is_cimported(const Distribution& user, const std::string& package) const {
+    return std::ranges::any_of(packages_.files_of(user).native, [&](const std::string& path) {
+      const Binary* module = is_tagged_module(path) ? host_.context.store.find(path).binary : nullptr;
+      return module != nullptr && !module->problem() && module->contents().find_string(package + ".") &&
+             module->contents().find_string("%.200s does not export expected C");
+    });
   }
 
   void judge_numpy_abi(const GpuPackage& user) {

@@ -42,7 +42,7 @@ def test_a_healthy_environment_is_silent(venv, kernels):
         True,
     ]
     assert result.statuses("libtorch_cuda.so") == result.statuses(f"_C.{TAG}.so") == ["native"]
-    text = cudalink("doctor", venv.prefix, "--gpu", "a100@570").out
+    text = cudalink("doctor", venv.prefix, "--gpu", "a100@570", "--verbose").out
     for words in [
         "from pip, CUDA 12.8, C++11 ABI",
         "for-the-cpu 1.0, ops 1.0",

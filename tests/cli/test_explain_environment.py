@@ -86,7 +86,7 @@ def test_doctors_overview_is_in_every_format(healthy, cpu_only):
     overview = validated(healthy.doctor(), "report")["overview"]
     assert any("2.10.0" in line["text"] for line in overview)
     arguments = ["doctor", healthy.prefix, "--gpu", "a100"]
-    text = cudalink(*arguments).out
+    text = cudalink(*arguments, "--verbose").out
     assert all(line["text"] in text for line in overview)
     home = healthy.prefix.parent
     markdown = cudalink(*arguments, "--format", "markdown", env={"HOME": home}).out

@@ -85,9 +85,14 @@ class Trial:
         has_library = any(file.name.startswith("lib") and ".so" in file.name for file in files)
         faults, has_error = [], False
         for command in ("doctor", "scan"):
-            errors = [error for error in errors_in(self.report(command)) if error["id"] not in known]
+            found = [finding for finding in self.report(command)["findings"] if finding["id"] not in known]
+            errors = errors_in({"findings": found})
             has_error = has_error or bool(errors)
-            if failure and not errors and (command == "doctor" or has_library):
+            is_warned_of = any(
+                finding["severity"] == "warning" and wheel.replace("_", "-") in finding["message"]
+                for finding in found
+            )
+            if failure and not errors and (has_library or (command == "doctor" and not is_warned_of)):
                 faults.append(f"silent pass of {command} without {wheel}: {failure}")
             for error in [] if failure else errors:
                 if not any(map(self.is_beyond_dlopen, libraries_of(error))):
@@ -95,4 +100,6 @@ class Trial:
         self.faults += faults
         if faults:
             return "wrong"
-        return "import fails" if failure else "opened later" if has_error else "no error"
+        if failure:
+            return "import fails" if has_error else "import fails with only a warning"
+        return "opened later" if has_error else "no error"

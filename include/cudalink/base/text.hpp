@@ -43,6 +43,8 @@ bool any_glob_matches(const Strings& patterns, const std::string& text);
 Strings similar_words(std::string_view word, const Strings& candidates);
 // Returns a name that is not a mangled C++ name unchanged.
 std::string demangle(std::string_view symbol);
+// "cutlass::Kernel" for each instance of that template, also one too long to demangle.
+std::string template_name(std::string_view symbol);
 
 // Spells out control characters and invalid UTF-8, so that the text cannot act on a terminal.
 std::string printable(std::string_view text);

@@ -104,6 +104,25 @@ void join_with_old_driver(const Analysis& analysis, Case& found) {
   found.cause = old_driver_cause(*driver, driver_to_install(analysis, gpu, needed));
 }
 
+// A package is compiled with one toolkit, so PTX that is too new is one cause in all its files. Its add-ons
+// for other GPUs are told together, too.
+void join_by_package(const Analysis& analysis, Case& found) {
+  const auto& problem = std::get<KernelsCannotRun>(found.problem);
+  const auto owner = analysis.owners.find(found.subject.file);
+  if (owner == analysis.owners.end() || owner->second.empty() || found.rule == RuleId::driver_too_old ||
+      problem.framework != nullptr || problem.file->traits->nvidia ||
+      problem.file->role == Role::Kind::variant)
+    return;
+  const std::string gpus = join(found.subject.gpus, ",");
+  const auto [fit, image] = problem.coverage->obstacle;
+  if (found.severity == Severity::note) {
+    found.cause = {fmt("{} {} add-ons", owner->second, gpus)};
+  } else if (fit == Fit::ptx_too_new) {
+    found.rule = RuleId::ptx_too_new;
+    found.cause = {fmt("{} {} PTX {}", owner->second, gpus, image->isa)};
+  }
+}
+
 bool is_only_loaded_nvidia_library(const Case& found) {
   const KernelFile& file = *std::get<KernelsCannotRun>(found.problem).file;
   return file.traits->nvidia && !file.scanned;
@@ -158,13 +177,16 @@ void check_kernel_coverage(const Analysis& analysis, Cases& cases) {
   }
   for (Case& each : found) join_with_old_driver(analysis, each);
   join_by_framework(analysis, found);
+  for (Case& each : found) join_by_package(analysis, each);
   // Of one finding's files, the message should be about the framework's own, and about NVIDIA's last.
   std::ranges::stable_sort(found, {}, [&](const Case& each) {
     const bool has_framework = std::get<KernelsCannotRun>(each.problem).framework != nullptr;
     const bool is_nvidias = is_only_loaded_nvidia_library(each);
     const bool follows_framework =
         has_framework && replaceable_build_of(analysis, each.subject.file).is_of_extension;
-    return std::tuple(is_nvidias, is_nvidias && !has_framework, follows_framework);
+    const bool is_partial = std::get<KernelsCannotRun>(each.problem).coverage->status == Status::partial;
+    return std::tuple(is_nvidias, is_nvidias && !has_framework, follows_framework,
+                      is_partial && each.rule == RuleId::ptx_too_new);
   });
   std::ranges::move(found, std::back_inserter(cases));
 }

@@ -22,7 +22,7 @@ std::string describe_images(const Fatbin& fatbin) {
 // "marlin::Marlin" for "void marlin::Marlin<4, 8>(int4 const*)"
 std::string family_of(const std::string& kernel) {
   constexpr std::size_t longest = 50;
-  std::string name = replace_all(kernel, "(anonymous namespace)::", "");
+  std::string name = replace_all(template_name(kernel), "(anonymous namespace)::", "");
   if (name.starts_with("void ")) name.erase(0, name.find(' ') + 1);
   name.resize(std::min(name.size(), name.find_first_of("<(")));
   return name.size() > longest ? name.substr(0, longest) + "..." : name;
@@ -90,7 +90,10 @@ void add_other_files(const Finding& finding, const KernelFile& lead, Words& word
   Strings others;
   for (const KernelsCannotRun* other : finding.problems<KernelsCannotRun>()) {
     const bool is_of_leads_set = lead.role == Role::Kind::variant && other->file->traits == lead.traits;
-    if (other->file != &lead && !is_of_leads_set) others.push_back(base_name(other->file->shown));
+    const bool is_partial =
+        other->coverage->status == Status::partial && finding.rule() == RuleId::ptx_too_new;
+    if (other->file != &lead && !is_of_leads_set)
+      others.push_back((is_partial ? "a part of " : "") + base_name(other->file->shown));
   }
   if (!others.empty()) words.add("likewise", join_first(others, 8));
 }

@@ -1,6 +1,7 @@
 // The reason beside a package's verdict. The findings below it have the evidence and the fixes.
 #include <algorithm>
 
+#include <utility>
 #include "cudalink/base/path.hpp"
 #include "cudalink/report/words.hpp"
 
@@ -53,10 +54,13 @@ std::string short_cause(const Case& found) {
 
 std::string list_causes(const PackageVerdict& verdict) {
   Strings causes;
+  bool names_library = false;
   for (const Case& found : verdict.causes) {
     if (found.severity != verdict.causes.front().severity) break;
-    const bool names_no_file = found.rule == RuleId::library_not_found && !found.subject.library.empty();
-    const bool is_lost_feature = verdict.status == PackageVerdict::Status::degraded && names_no_file;
+    // The finding lists all that are missing.
+    const bool lacks_library = found.rule == RuleId::library_not_found && !found.subject.library.empty();
+    if (lacks_library && std::exchange(names_library, true)) continue;
+    const bool is_lost_feature = verdict.status == PackageVerdict::Status::degraded && lacks_library;
     add_once(causes, is_lost_feature
                          ? fmt("{} lacks {}", base_name(found.subject.file), base_name(found.subject.library))
                          : short_cause(found));
