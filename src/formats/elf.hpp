@@ -74,6 +74,9 @@ class ElfFile {
  private:
   void read_segments(const ByteView& header);
   void read_tags();
+  std::string read_small(std::uint64_t offset, std::uint64_t length) const;
+
+  static constexpr std::uint64_t small_read = 128;
 
   const Source& source_;
   std::string header_;
@@ -84,6 +87,7 @@ class ElfFile {
   std::vector<Segment> segments_;
   std::vector<Tag> tags_;
   mutable NameBudget names_;
+  mutable std::map<std::uint64_t, std::string> blocks_;  // by offset
 };
 
 Image read_elf_image(const ElfFile& elf);

@@ -137,7 +137,22 @@ std::string ElfFile::read_at(std::uint64_t address, std::uint64_t length, std::s
   const auto region = region_from(address);
   if (!region)
     throw Error::damaged(fmt("malformed: {} is at address {:#x}, which no segment holds", what, address));
-  return source_.read(region->offset, length, what);
+  if (length > small_read) return source_.read(region->offset, length, what);
+  check_extent(region->offset, length, source_.size(), what);
+  return read_small(region->offset, length);
+}
+
+// Names and version records lie close together, and a file has hundreds.
+std::string ElfFile::read_small(std::uint64_t offset, std::uint64_t length) const {
+  constexpr std::uint64_t block_size = 2048;
+  constexpr std::size_t most_blocks = 64;
+  if (length > small_read) return source_.read_up_to(offset, length);
+  if (blocks_.size() > most_blocks) blocks_.clear();
+  const std::uint64_t start = offset - offset % block_size;
+  auto block = blocks_.find(start);
+  if (block == blocks_.end())
+    block = blocks_.emplace(start, source_.read_up_to(start, block_size + small_read)).first;
+  return block->second.substr(std::min<std::uint64_t>(offset - start, block->second.size()), length);
 }
 
 std::string ElfFile::dynamic_string(std::uint64_t offset) const {
@@ -145,7 +160,7 @@ std::string ElfFile::dynamic_string(std::uint64_t offset) const {
   const auto region = table ? region_from(*table + offset) : std::nullopt;
   if (region) {
     for (std::uint64_t length = 128; length <= longest_name; length *= 8) {
-      std::string text = source_.read_up_to(region->offset, std::min(length, region->size));
+      std::string text = read_small(region->offset, std::min(length, region->size));
       if (const auto end = text.find('\0'); end != std::string::npos) {
         names_.spend(text.erase(end));
         return text;

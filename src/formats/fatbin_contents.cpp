@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include <memory>
 #include "cubin.hpp"
 #include "cudalink/base/bytes.hpp"
 #include "cudalink/base/error.hpp"
@@ -77,6 +78,29 @@ std::optional<ImageContents> read_contents(const Source& source, const DeviceIma
   auto cubin = read_cubin(bytes);
   if (!cubin) return std::nullopt;
   return std::move(cubin->contents);
+}
+
+Strings first_functions(const Source& source, const DeviceImage& image) {
+  if (image.kind != DeviceImage::Kind::sass || image.codec != DeviceImage::Codec::zstd) return {};
+  constexpr std::size_t frame_header = 64;
+  const std::string packed = source.read_up_to(
+      image.offset, std::min<std::uint64_t>(image.packed_size, ZSTD_BLOCKSIZE_MAX + frame_header));
+  std::string start(ZSTD_BLOCKSIZE_MAX / 2, '\0');
+  ZSTD_inBuffer input{packed.data(), packed.size(), 0};
+  ZSTD_outBuffer output{start.data(), start.size(), 0};
+  const std::unique_ptr<ZSTD_DStream, decltype(&ZSTD_freeDStream)> stream(ZSTD_createDStream(),
+                                                                          ZSTD_freeDStream);
+  if (ZSTD_isError(ZSTD_decompressStream(stream.get(), &output, &input)) != 0) return {};
+  // A cubin opens with the names of its sections, and each function has its own.
+  constexpr std::string_view code_section = ".text.";
+  Strings functions;
+  for (std::size_t at = start.find(code_section); at != std::string::npos;
+       at = start.find(code_section, at)) {
+    const std::size_t name = at + code_section.size();
+    at = start.find('\0', name);
+    if (at != std::string::npos) functions.push_back(start.substr(name, at - name));
+  }
+  return functions;
 }
 
 const DeviceImage* cheapest_image(const Fatbin& fatbin) {

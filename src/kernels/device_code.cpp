@@ -10,6 +10,13 @@
 
 namespace cudalink {
 
+namespace {
+
+constexpr std::uint64_t tiny_image = 4 << 10;
+constexpr std::uint64_t large_image = 512 << 10;
+
+}  // namespace
+
 DeviceCode::DeviceCode(const Binary& binary, Search search, const Progress& progress) : binary_(&binary) {
   try {
     read(search, progress);
@@ -77,10 +84,26 @@ std::optional<Strings> DeviceCode::kernels(std::size_t fatbin) const {
   return std::nullopt;
 }
 
+Strings DeviceCode::some_kernels(std::size_t fatbin) const {
+  const DeviceImage* image = cheapest_image(fatbins_[fatbin]);
+  try {
+    if (binary_ != nullptr && image != nullptr && image->unpacked_size > large_image) {
+      if (Strings first = first_functions(*binary_->contents().open(), *image); !first.empty()) return first;
+    }
+  } catch (const Error& error) {
+    if (!problem_) problem_ = error;
+  }
+  return kernels(fatbin).value_or(Strings());
+}
+
 bool DeviceCode::has_kernels(std::size_t fatbin) const {
   const auto [known, is_new] = has_kernels_.try_emplace(fatbin);
-  if (is_new) known->second = kernels(fatbin) != Strings{};
-  return known->second;
+  if (!is_new) return known->second;
+  // A linker leaves no function that no kernel calls. The first image is unpacked whole, for its toolkit.
+  const DeviceImage* image = cheapest_image(fatbins_[fatbin]);
+  const bool start_tells =
+      toolkit_ && !fatbins_[fatbin].relocatable && image != nullptr && image->unpacked_size > large_image;
+  return known->second = (start_tells && !some_kernels(fatbin).empty()) || kernels(fatbin) != Strings{};
 }
 
 bool DeviceCode::any_has_kernels(std::vector<std::size_t> fatbins) const {
@@ -88,10 +111,20 @@ bool DeviceCode::any_has_kernels(std::vector<std::size_t> fatbins) const {
     return known.second && std::ranges::contains(fatbins, known.first);
   };
   if (std::ranges::any_of(has_kernels_, is_known_to)) return true;
-  // One is enough, so ask the cheapest first. Relocatable ones often hold only device functions.
-  std::ranges::sort(fatbins, {}, [&](std::size_t fatbin) {
-    return std::tuple(fatbins_[fatbin].relocatable, fatbins_[fatbin].size, fatbin);
-  });
+  // One is enough, so ask the cheapest first. Relocatable ones often hold only device functions, and a
+  // library may have a thousand tiny ones from source files without any.
+  const auto cost = [&](std::size_t fatbin) {
+    const DeviceImage* image = cheapest_image(fatbins_[fatbin]);
+    const std::uint64_t size = image == nullptr ? 0 : image->unpacked_size;
+    return std::tuple(fatbins_[fatbin].relocatable, size < tiny_image, size, fatbin);
+  };
+  std::vector<decltype(cost(0))> order;
+  std::ranges::transform(fatbins, std::back_inserter(order), cost);
+  std::ranges::sort(order);
+  std::ranges::transform(order, fatbins.begin(), [](const auto& each) { return std::get<3>(each); });
+  if (!toolkit_ && !fatbins.empty() &&
+      has_kernels(std::ranges::min(fatbins, {}, [&](std::size_t fatbin) { return fatbins_[fatbin].size; })))
+    return true;
   return std::ranges::any_of(fatbins, [&](std::size_t fatbin) { return has_kernels(fatbin); });
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "cudalink/base/parallel.hpp"
 #include "cudalink/inputs/context.hpp"
 #include "cudalink/kernels/device_code.hpp"
 #include "cudalink/loader/promise.hpp"
@@ -45,6 +46,7 @@ class KernelSearch {
     for (const Loads* some : {&loads, &set_aside}) {
       for (const Load& load : *some) own_loads.emplace(load.input.binary, &load);
     }
+    read_ahead(inputs, loads);
     for (const Input& input : inputs) add_scanned(input, own_loads[input.binary]);
     for (const Load& load : loads) {
       if (is_variant(load)) continue;
@@ -62,6 +64,28 @@ class KernelSearch {
   }
 
  private:
+  // Reading a file's fatbins waits for no other file, so a few threads share the work. Not in an archive,
+  // which only one may read, nor where a progress bar is needed.
+  void read_ahead(const std::vector<Input>& inputs, const Loads& loads) {
+    if (context_.request.deep || !context_.locations().archives.empty()) return;
+    std::vector<std::pair<const Binary*, DeviceCode::Search>> work;
+    const auto plan = [&](const Binary* binary, const std::string& path) {
+      if (!binary->has_fatbins() || !codes_.try_emplace(binary).second) return;
+      const KernelFile file{.path = path, .binary = binary, .traits = &traits_of(context_.rules, path)};
+      if (!file.traits->driver) work.emplace_back(binary, where_to_search(file));
+    };
+    for (const Input& input : inputs) plan(input.binary, input.path);
+    for (const Load& load : loads) {
+      for (const std::size_t index : load.loaded())
+        plan(load.library(index).binary, load.library(index).path());
+    }
+    for_each_in_parallel(work.size(), [&](std::size_t index) {
+      const auto [binary, search] = work[index];
+      const auto code = codes_.at(binary) = std::make_shared<DeviceCode>(*binary, search, Progress());
+      code->has_kernels();
+    });
+  }
+
   void add_scanned(const Input& input, const Load* load) {
     const Role role = role_of_scanned(input, load);
     const bool is_unused = role.evidence == Role::Evidence::unused_by_packages;
@@ -112,7 +136,9 @@ class KernelSearch {
 
     file.traits = &traits_of(context_.rules, file.path);
     if (file.traits->driver && !file.scanned) return;
-    file.code = std::make_shared<DeviceCode>(binary, where_to_search(file), context_.request.progress);
+    file.code = codes_[&binary];
+    if (!file.code)
+      file.code = std::make_shared<DeviceCode>(binary, where_to_search(file), context_.request.progress);
     const bool has_kernels = file.code->has_kernels();
     // A verdict on the part that could be read would pass for one on the file.
     if (const auto& damage = file.code->problem()) return note_damage(file, *damage, unexamined_);
@@ -158,6 +184,7 @@ class KernelSearch {
   Unexamined& unexamined_;
   Kernels kernels_;
   std::set<const Binary*> seen_;
+  std::map<const Binary*, std::shared_ptr<DeviceCode>> codes_;
 };
 
 }  // namespace

@@ -28,21 +28,24 @@ class TwinSearch {
   TwinSearch(const DeviceCode& code, const std::vector<FatbinFit>& fits) : code_(code), fits_(fits) {}
 
   bool has_twin(std::size_t lost) {
-    const Strings kernels = code_.kernels(lost).value_or(Strings());
+    const Strings kernels = code_.some_kernels(lost);
+    const auto is_covered = [&] {
+      return std::ranges::all_of(kernels, [&](const std::string& kernel) {
+        return usable_families_.contains(family_of_kernel(kernel));
+      });
+    };
     if (kernels.empty()) return false;
-    const std::string family = family_of_kernel(kernels.front());
-    for (std::size_t distance = 1; distance <= farthest_twin && !usable_families_.contains(family);
-         ++distance) {
+    for (std::size_t distance = 1; distance <= farthest_twin && !is_covered(); ++distance) {
       if (lost + distance < fits_.size()) read_if_usable(lost + distance);
-      if (distance <= lost && !usable_families_.contains(family)) read_if_usable(lost - distance);
+      if (distance <= lost && !is_covered()) read_if_usable(lost - distance);
     }
-    return usable_families_.contains(family);
+    return is_covered();
   }
 
  private:
   void read_if_usable(std::size_t fatbin) {
     if (!is_usable(fits_[fatbin].fit) || !read_.insert(fatbin).second) return;
-    for (const std::string& kernel : code_.kernels(fatbin).value_or(Strings()))
+    for (const std::string& kernel : code_.some_kernels(fatbin))
       usable_families_.insert(family_of_kernel(kernel));
   }
 

@@ -10,6 +10,8 @@
 #include <fstream>
 
 #include <dirent.h>
+#include <sys/mman.h>
+#include <memory>
 #include "cudalink/base/error.hpp"
 #include "cudalink/os/files.hpp"
 #include "native_files.hpp"
@@ -37,6 +39,17 @@ Type type_of(const std::string& folder, const dirent& entry) {
   }
 }
 
+// Filling a large symbol table page by page takes several times as long as copying it.
+void prefer_huge_pages([[maybe_unused]] std::span<char> buffer) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = 2 << 20;
+  void* start = buffer.data();
+  std::size_t size = buffer.size();
+  if (std::align(huge_page, huge_page, start, size) != nullptr)
+    madvise(start, size - size % huge_page, MADV_HUGEPAGE);
+#endif
+}
+
 class FileSource final : public Source {
  public:
   explicit FileSource(const std::string& path)
@@ -56,6 +69,7 @@ class FileSource final : public Source {
   std::uint64_t size() const override { return size_; }
 
   void fill(std::uint64_t offset, std::span<char> buffer) const override {
+    prefer_huge_pages(buffer);
     while (!buffer.empty()) {
       const ssize_t count = pread(descriptor_, buffer.data(), buffer.size(), static_cast<off_t>(offset));
       if (count == 0) throw Error::damaged("the file shrank while it was being read");
@@ -108,6 +122,7 @@ class HostFileSystem final : public FileSystem {
     std::ifstream file(path, std::ios::binary);
     if (!file) return std::nullopt;
     std::string text;
+    text.reserve(found.size);
     for (char block[16384]; text.size() < largest_text_file && file.read(block, sizeof block).gcount() > 0;) {
       text.append(block, static_cast<std::size_t>(file.gcount()));
     }

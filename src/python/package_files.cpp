@@ -68,6 +68,7 @@ void Packages::start_listing() const {
 
 const Packages::Listing& Packages::listing() const {
   if (listing_) return *listing_;
+  records();  // while the walk goes on
   listing_ = walk_.valid() ? walk_.get() : walk();
   // A RECORD also leads to files in folders that no `import` could name.
   const std::set<std::string> walked(listing_->native_files.begin(), listing_->native_files.end());

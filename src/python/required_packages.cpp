@@ -52,7 +52,9 @@ std::vector<Requirement> Packages::requirements_in_use(const Distribution& distr
 
 std::vector<Requirement> Packages::requirements_with(const Distribution& distribution, Strings extras) const {
   extras.emplace_back();
-  std::vector<Requirement> holding;
+  const auto [known, is_new] = holding_.try_emplace({distribution.info, extras});
+  std::vector<Requirement>& holding = known->second;
+  if (!is_new) return holding;
   for (const Requirement& requirement : declared_requirements(distribution)) {
     const auto applies = [&](const std::string& extra) { return requirement.applies(markers_, extra); };
     if (std::ranges::any_of(extras, applies)) holding.push_back(requirement);

@@ -86,6 +86,9 @@ Strings top_level_statements(std::string_view source) {
         continue;
       }
       if (letter == '"' || letter == '\'') at = end_of_string(source, start);
+      if (is_word_letter(letter) || letter == ' ') {
+        while (at < source.size() && (is_word_letter(source[at]) || source[at] == ' ')) ++at;
+      }
       if (letter == '(' || letter == '[' || letter == '{') ++brackets;
       if (letter == ')' || letter == ']' || letter == '}') --brackets;
       if (is_wanted) statement += letter == '\n' || letter == '\r' ? " " : source.substr(start, at - start);

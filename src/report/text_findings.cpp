@@ -92,7 +92,10 @@ std::vector<Evidence> with_files(const Analysis& analysis, const Finding& findin
   const auto is_like_lead = [&](const Case& each) {
     return each.subject.file == finding.file() && each.subject.scanned == finding.lead().subject.scanned;
   };
-  if (files.size() < 2 || std::ranges::all_of(finding.cases, is_like_lead)) return evidence;
+  // A finding on kernels names its other files itself.
+  const bool names_all =
+      analysis.python && finding.problems<KernelsCannotRun>().size() == finding.cases.size();
+  if (files.size() < 2 || names_all || std::ranges::all_of(finding.cases, is_like_lead)) return evidence;
   Strings names;
   for (const std::string& file : files) names.push_back(base_name(file));
   evidence.push_back({"files", join_first(names, 4)});

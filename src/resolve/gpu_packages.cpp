@@ -74,7 +74,7 @@ class PackageSurvey {
     }
     if (extension.distribution != nullptr) {
       package.sign = packages_.files_of(*extension.distribution).device_source;
-      std::vector<NamedLibrary> named = libraries_named_by(host_, *extension.distribution, {});
+      std::vector<NamedLibrary> named = libraries_named_by(host_, *extension.distribution, signs_);
       std::erase_if(named,
                     [](const NamedLibrary& each) { return each.need != AbsentLibrary::Need::at_import; });
       resolve_named_libraries(host_, named, package);

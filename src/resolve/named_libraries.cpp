@@ -24,11 +24,7 @@ bool is_opened_at_top_level(const std::string& source, const std::string& name) 
 }
 
 void add_from_python(const PythonHost& host, const Distribution& distribution, const std::string& path,
-                     std::vector<NamedLibrary>& libraries) {
-  const std::string source = host.context.files->read_text(path).value_or("");
-  if (!has_any(source, {"ctypes", "cffi"}) ||
-      !has_any(source, {"CDLL", "LoadLibrary", "dlopen", "find_library"}))
-    return;
+                     const std::string& source, std::vector<NamedLibrary>& libraries) {
   Strings literals = string_literals(source);
   // ctypes.util.find_library("cudart")
   for (const char* stem : {"cuda", "cudart", "nvrtc"}) {
@@ -76,15 +72,17 @@ std::vector<NamedLibrary> libraries_named_by(const PythonHost& host, const Distr
     const auto literals = signs.literals.find(path);
     if (literals == signs.literals.end()) continue;
     for (const auto& [stem, names] : nvidia_libraries_named(rules, literals->second)) {
-      if (!host.context.store.find(path).binary->contents().symbols().has_import("dlopen")) break;
       const Product* product = product_of(rules, stem);
-      const bool is_vital =
-          product != nullptr && !product->first_call.empty() && library_version(names.front());
+      const bool is_vital = product != nullptr && !product->first_call.empty() &&
+                            library_version(names.front()) &&
+                            host.context.store.find(path).binary->contents().symbols().has_import("dlopen");
       libraries.push_back({path, names, is_vital ? Need::likely : Need::perhaps});
     }
   }
-  for (const std::string& path : files.likely_to_open_cuda)
-    add_from_python(host, distribution, path, libraries);
+  for (const std::string& path : files.likely_to_open_cuda) {
+    if (const auto source = signs.python_sources.find(path); source != signs.python_sources.end())
+      add_from_python(host, distribution, path, source->second, libraries);
+  }
   return libraries;
 }
 
@@ -96,6 +94,8 @@ void resolve_named_libraries(PythonHost& host, const std::vector<NamedLibrary>& 
     if (like == nullptr || traits_of(host.context.rules, library.names.front()).driver) continue;
     Imports imports = host.start(*like);
     std::size_t caller = 0;
+    // Loading the opener takes a while, and only adds its run path.
+    if (is_found(host, imports, library, caller)) continue;
     if (is_native_name(library.opener) && imports.open(library.opener, false, false).succeeded())
       caller = imports.process->record().steps.back().root;
     if (is_found(host, imports, library, caller)) continue;

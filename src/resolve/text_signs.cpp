@@ -47,22 +47,56 @@ std::vector<TextSearch> searches_in(const PythonHost& host, const Strings& files
   return searches;
 }
 
-TextSigns run_searches(const FileSystem& files, const std::vector<TextSearch>& searches) {
+bool may_open_library(std::string_view source) {
+  const auto has_any = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&](std::string_view word) { return source.contains(word); });
+  };
+  return has_any({"CDLL", "LoadLibrary", "dlopen", "find_library"}) && has_any({"ctypes", "cffi"});
+}
+
+// What there is to search in one distribution.
+struct PackageSearch {
+  Strings python_files;
+  std::vector<TextSearch> native_files;
+  bool shows_cuda = false;
+};
+
+// A file with this many constants holds a compiler, and takes longer to search than all the rest.
+bool is_huge(const Image& image) {
+  constexpr std::uint64_t huge = 12 << 20;
+  return std::ranges::any_of(image.read_only_data, [](const Region& region) { return region.size > huge; });
+}
+
+Strings telling_literals(const FileSystem& files, const TextSearch& search) {
   constexpr std::size_t most_literals = 200;
+  Strings found;
+  try {
+    for_each_literal(*files.open(search.path), *search.image, search.needles, [&](std::string_view literal) {
+      const bool names_library = literal.contains("lib") && literal.contains(".so") && !literal.contains(' ');
+      if (found.size() < most_literals && (names_library || says_cuda_is_left_out(literal)))
+        add_once(found, literal);
+    });
+  } catch (const Error&) {
+    return {};  // its headers could be read a moment ago, so it is being replaced
+  }
+  return found;
+}
+
+TextSigns run_searches(const FileSystem& files, const std::vector<PackageSearch>& packages) {
   TextSigns signs;
-  for (const auto& [path, image, needles] : searches) {
-    Strings found;
-    try {
-      for_each_literal(*files.open(path), *image, needles, [&](std::string_view literal) {
-        const bool names_library =
-            literal.contains("lib") && literal.contains(".so") && !literal.contains(' ');
-        if (found.size() < most_literals && (names_library || says_cuda_is_left_out(literal)))
-          add_once(found, literal);
-      });
-    } catch (const Error&) {
-      continue;  // its headers could be read a moment ago, so it is being replaced
+  for (const PackageSearch& package : packages) {
+    bool shows_cuda = package.shows_cuda;
+    for (const std::string& path : package.python_files) {
+      std::string source = files.read_text(path).value_or("");
+      if (!may_open_library(source)) continue;
+      shows_cuda = shows_cuda || source.contains("\"libcuda.so");
+      signs.python_sources[path] = std::move(source);
     }
-    if (!found.empty()) signs.literals[path] = std::move(found);
+    for (const TextSearch& search : package.native_files) {
+      if (shows_cuda && is_huge(*search.image)) continue;
+      if (Strings found = telling_literals(files, search); !found.empty())
+        signs.literals[search.path] = std::move(found);
+    }
   }
   return signs;
 }
@@ -81,15 +115,19 @@ bool says_cuda_is_left_out(std::string_view literal) {
 std::future<TextSigns> search_other_packages(const PythonHost& host, const Strings& extension_files) {
   std::set<const Distribution*> known;
   for (const std::string& path : extension_files) known.insert(host.packages.owner_of(path));
-  std::vector<TextSearch> searches;
+  std::vector<PackageSearch> searches;
   for (const Distribution& distribution : host.packages.distributions()) {
-    const Strings& files = host.packages.files_of(distribution).native;
-    if (files.empty() || known.contains(&distribution) || host.is_nvidias(distribution) ||
-        host.framework_holding(files.front()) != nullptr)
-      continue;
-    std::ranges::move(searches_in(host, files), std::back_inserter(searches));
+    const RecordedFiles& files = host.packages.files_of(distribution);
+    PackageSearch& search = searches.emplace_back(files.likely_to_open_cuda);
+    search.shows_cuda = is_named_for_gpu(distribution.name) || !files.device_source.empty();
+    if (!files.native.empty() && !known.contains(&distribution) && !host.is_nvidias(distribution) &&
+        host.framework_holding(files.native.front()) == nullptr)
+      search.native_files = searches_in(host, files.native);
   }
-  return std::async(run_searches, std::cref(*host.context.files), std::move(searches));
+  // Only one thread may read an archive.
+  const auto policy = host.context.locations().archives.empty() ? std::launch::async | std::launch::deferred
+                                                                : std::launch::deferred;
+  return std::async(policy, run_searches, std::cref(*host.context.files), std::move(searches));
 }
 
 }  // namespace cudalink

@@ -22,6 +22,9 @@ struct ImageContents {
 
 // Unpacks an image. Empty for what cannot be decoded: LTO IR and unknown codecs or kinds.
 std::optional<ImageContents> read_contents(const Source& source, const DeviceImage& image);
+// The functions that the start of a zstd-compressed cubin names, which spares unpacking megabytes. It may be
+// none of them.
+Strings first_functions(const Source& source, const DeviceImage& image);
 // The image that is quickest to unpack, or null if none can be decoded.
 const DeviceImage* cheapest_image(const Fatbin& fatbin);
 

@@ -28,6 +28,8 @@ class DeviceCode {
 
   // Mangled names; empty when no image of the fatbin can be decoded.
   std::optional<Strings> kernels(std::size_t fatbin) const;
+  // Some of those, and perhaps of its other functions, found without unpacking all of a large image.
+  Strings some_kernels(std::size_t fatbin) const;
   // A fatbin that cannot be decoded is taken to have some.
   bool has_kernels(std::size_t fatbin) const;
   bool any_has_kernels(std::vector<std::size_t> fatbins) const;

@@ -91,7 +91,8 @@ class Packages : public InstalledPackages {
 
   const FileSystem& files_;
   MarkerValues markers_;
-  mutable std::map<std::string, std::vector<Requirement>> declared_;  // by .dist-info
+  mutable std::map<std::string, std::vector<Requirement>> declared_;                     // by .dist-info
+  mutable std::map<std::pair<std::string, Strings>, std::vector<Requirement>> holding_;  // and by extras
   mutable std::optional<std::map<std::string, Strings>> extras_;
   mutable std::optional<Records> records_;
   mutable std::optional<std::map<std::string, const Distribution*>> conda_libraries_;

@@ -63,6 +63,7 @@ bool is_named_for_gpu(std::string_view distribution);
 // What the strings of a package's files show, where their headers show nothing.
 struct TextSigns {
   std::map<std::string, Strings> literals;  // by file, those that name a library or say that CUDA is left out
+  std::map<std::string, std::string> python_sources;  // by file, of those that may open a library
 };
 
 // Reads those beside the caller's other work, since that takes as long as all the loading.

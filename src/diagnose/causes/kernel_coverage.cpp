@@ -104,8 +104,7 @@ void join_with_old_driver(const Analysis& analysis, Case& found) {
   found.cause = old_driver_cause(*driver, driver_to_install(analysis, gpu, needed));
 }
 
-// A package is compiled with one toolkit, so PTX that is too new is one cause in all its files. Its add-ons
-// for other GPUs are told together, too.
+// A package's files come from one build, so what keeps several of them from a GPU is one cause.
 void join_by_package(const Analysis& analysis, Case& found) {
   const auto& problem = std::get<KernelsCannotRun>(found.problem);
   const auto owner = analysis.owners.find(found.subject.file);
@@ -120,6 +119,8 @@ void join_by_package(const Analysis& analysis, Case& found) {
   } else if (fit == Fit::ptx_too_new) {
     found.rule = RuleId::ptx_too_new;
     found.cause = {fmt("{} {} PTX {}", owner->second, gpus, image->isa)};
+  } else {
+    found.cause = {fmt("{} {} {}", owner->second, outcome_of(found), static_cast<int>(fit))};
   }
 }
 
