@@ -61,6 +61,18 @@ const Strings& Context::libraries_in(const std::string& folder, const std::strin
   return found == listing.end() ? none : found->second;
 }
 
+const std::string& Context::real_path(const std::string& path) const {
+  const auto [known, is_new] = real_paths_.try_emplace(path);
+  if (is_new) known->second = files->real_path(path);
+  return known->second;
+}
+
+const Strings& Context::folders_around(const std::string& path, const std::function<Strings()>& find) const {
+  const auto [known, is_new] = folders_around_.try_emplace(path);
+  if (is_new) known->second = find();
+  return known->second;
+}
+
 std::string Context::mark_of_folder(const std::string& folder) {
   const auto is_shared_library = [](const std::string& path) {
     return any_glob_matches({"*.so", "*.so.*", "*.dll", "*.dylib"}, lower_case(base_name(path)));

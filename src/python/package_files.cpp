@@ -28,14 +28,16 @@ std::vector<PackageCopy> Packages::copies_of(const std::string& package) const {
 }
 
 std::string Packages::package_of(const std::string& file) const {
-  std::string package = file;
   for (std::string inner = file; inner != folder_of(inner); inner = folder_of(inner)) {
     const std::string folder = folder_of(inner);
     const std::string name = base_name(folder);
     if (name == "site-packages" || name == "dist-packages" ||
         std::ranges::contains(path_.folders, folder, &ModuleFolder::folder))
       return inner;
-    if (files_.is_file(join_path(folder, "__init__.py"))) package = folder;
+  }
+  std::string package = file;
+  for (std::string inner = file; inner != folder_of(inner); inner = folder_of(inner)) {
+    if (files_.is_file(join_path(folder_of(inner), "__init__.py"))) package = folder_of(inner);
   }
   return package;
 }
@@ -68,7 +70,6 @@ void Packages::start_listing() const {
 
 const Packages::Listing& Packages::listing() const {
   if (listing_) return *listing_;
-  records();  // while the walk goes on
   listing_ = walk_.valid() ? walk_.get() : walk();
   // A RECORD also leads to files in folders that no `import` could name.
   const std::set<std::string> walked(listing_->native_files.begin(), listing_->native_files.end());

@@ -53,6 +53,8 @@ Strings installed_as(const Packages& packages, const std::string& name, bool wit
   const std::string wanted = lower_case(base_name(name));
   Strings files;
   for (const std::string& file : packages.native_files()) {
+    if (!with_any_version && (file.size() <= wanted.size() || file[file.size() - wanted.size() - 1] != '/'))
+      continue;
     const std::string_view own = std::string_view(file).substr(file.rfind('/') + 1);
     const bool has_its_length = own.size() == wanted.size() ||
                                 (with_any_version && own.size() > wanted.size() && own[wanted.size()] == '.');

@@ -59,28 +59,27 @@ void add_with_subfolders(const FileSystem& files, const std::string& folder, Str
   }
 }
 
-Strings likely_folders(const Context& context, const Load& load, std::size_t requester) {
+Strings folders_near(const Context& context, const std::string& real) {
   const FileSystem& files = *context.files;
   Strings folders;
-  for (const std::size_t file : {requester, load.root()}) {
-    const std::string& path = load.library(file).path();
-    const std::string real = folder_of(files.real_path(path));
-    add_once(folders, folder_of(path));
-    add_with_subfolders(files, real, folders);
-    if (real != files.locate("/") && folder_of(real) != files.locate("/"))
-      add_with_subfolders(files, folder_of(real), folders);
-    for (const char* sibling : {"lib", "lib64"}) add_once(folders, join_path(folder_of(real), sibling));
-    if (const auto packages = real.find("-packages/"); packages != std::string::npos) {
-      const std::string site_packages = real.substr(0, packages) + "-packages";
-      for (const PythonFramework& framework : context.rules.all<PythonFramework>()) {
-        for (const std::string& below : framework.library_folders)
-          add_once(folders, join_path(site_packages, below));
-      }
-      add_with_subfolders(files, site_packages + "/nvidia", folders);
+  add_with_subfolders(files, real, folders);
+  if (real != files.locate("/") && folder_of(real) != files.locate("/"))
+    add_with_subfolders(files, folder_of(real), folders);
+  for (const char* sibling : {"lib", "lib64"}) add_once(folders, join_path(folder_of(real), sibling));
+  if (const auto packages = real.find("-packages/"); packages != std::string::npos) {
+    const std::string site_packages = real.substr(0, packages) + "-packages";
+    for (const PythonFramework& framework : context.rules.all<PythonFramework>()) {
+      for (const std::string& below : framework.library_folders)
+        add_once(folders, join_path(site_packages, below));
     }
+    add_with_subfolders(files, site_packages + "/nvidia", folders);
   }
-  for (const std::size_t file : load.loaded()) add_once(folders, folder_of(load.library(file).path()));
-  for (const std::string& folder : load.process->usual_folders()) add_once(folders, folder);
+  return folders;
+}
+
+Strings folders_of_machine(const Context& context) {
+  const FileSystem& files = *context.files;
+  Strings folders;
   for (const ConfiguredFolder& configured : read_ld_so_conf(files)) add_once(folders, configured.folder);
   Strings prefixes{"/usr/local"};
   for (const char* variable : {"CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH", pytorch::prefix_variable})
@@ -92,6 +91,23 @@ Strings likely_folders(const Context& context, const Load& load, std::size_t req
     if (prefix.empty()) continue;
     for (const char* name : {"lib", "lib64"}) add_once(folders, files.locate(join_path(prefix, name)));
   }
+  return folders;
+}
+
+Strings likely_folders(const Context& context, const Load& load, std::size_t requester) {
+  Strings folders;
+  const auto add_all = [&](const Strings& more) {
+    for (const std::string& folder : more) add_once(folders, folder);
+  };
+  for (const std::size_t file : {requester, load.root()}) {
+    const std::string& path = load.library(file).path();
+    const std::string real = folder_of(context.real_path(path));
+    add_once(folders, folder_of(path));
+    add_all(context.folders_around(real, [&] { return folders_near(context, real); }));
+  }
+  for (const std::size_t file : load.loaded()) add_once(folders, folder_of(load.library(file).path()));
+  add_all(load.process->usual_folders());
+  add_all(context.folders_around("", [&] { return folders_of_machine(context); }));
   return folders;
 }
 

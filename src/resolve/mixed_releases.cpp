@@ -7,17 +7,17 @@
 namespace cudalink {
 namespace {
 
-std::optional<Version> release_of(const FileSystem& files, const std::string& path) {
-  const auto version = library_version(files.real_path(path));
+std::optional<Version> release_of(const Context& context, const std::string& path) {
+  const auto version = library_version(context.real_path(path));
   return version && version->part_count() > 1 ? version : std::nullopt;
 }
 
 std::optional<MixedRelease> compare(Context& context, const Load& load, std::size_t opener,
                                     std::size_t part) {
-  const FileSystem& files = *context.files;
   const Library& taken = load.library(part);
   const std::string& opener_path = load.library(opener).path();
-  MixedRelease mixed{&load, opener, part, release_of(files, opener_path), release_of(files, taken.path())};
+  MixedRelease mixed{&load, opener, part, release_of(context, opener_path),
+                     release_of(context, taken.path())};
   const bool names_tell = mixed.opener_version && mixed.part_version;
   if (names_tell && mixed.opener_version == mixed.part_version) return std::nullopt;
   // Wheels name their files for the major version alone, so there the copy beside the opener is the measure.
@@ -28,7 +28,7 @@ std::optional<MixedRelease> compare(Context& context, const Load& load, std::siz
   if (!names_tell && !sibling_differs) return std::nullopt;
   for (const Copy& copy : losing_copies(context, load, part, opener)) {
     const bool fits =
-        names_tell ? release_of(files, copy.file.path) == mixed.opener_version : copy.binary == sibling;
+        names_tell ? release_of(context, copy.file.path) == mixed.opener_version : copy.binary == sibling;
     if (fits && !mixed.shadow) mixed.shadow = describe_shadow(context, load, part, copy.file);
   }
   if (!mixed.shadow && sibling_differs) mixed.shadow = describe_shadow(context, load, part, {beside});

@@ -16,7 +16,7 @@ Strings names_to_try(const Context& context, const RunTimeLibrary& row, const Li
   const auto mention = row.mention.empty() ? "" : opener.binary->contents().find_string(row.mention);
   if (!mention) return {};
   const auto major = library_version(opener.binary->image().soname);
-  const auto version = library_version(context.files->real_path(opener.path()));
+  const auto version = library_version(context.real_path(opener.path()));
   Strings names;
   for (std::string name : row.names) {
     if (version) name = replace_all(name, "{version}", version->text());

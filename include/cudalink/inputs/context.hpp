@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include <functional>
 #include "cudalink/base/environment.hpp"
 #include "cudalink/formats/store.hpp"
 #include "cudalink/inputs/locations.hpp"
@@ -24,6 +25,9 @@ class Context {
   // Tells a folder from others wherever its checkout lies, which its name, mostly "lib", does not. It is the
   // stem of its first shared library.
   std::string mark_of_folder(const std::string& folder);
+  // The same questions come up for each file that lacks a library, so the answers are kept.
+  const std::string& real_path(const std::string& path) const;
+  const Strings& folders_around(const std::string& path, const std::function<Strings()>& find) const;
   // With the archives that have been opened so far.
   Locations locations() const;
 
@@ -38,6 +42,8 @@ class Context {
   const std::map<std::string, Strings>& files_by_stem(const std::string& folder);
 
   std::map<std::string, std::map<std::string, Strings>> libraries_by_folder_;
+  mutable std::map<std::string, std::string> real_paths_;
+  mutable std::map<std::string, Strings> folders_around_;
 };
 
 }  // namespace cudalink
