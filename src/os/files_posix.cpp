@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
-#include <fstream>
 
 #include <dirent.h>
 #include <sys/mman.h>
@@ -119,13 +118,18 @@ class HostFileSystem final : public FileSystem {
   std::optional<std::string> read_text(const std::string& path) const override {
     const FileStatus found = status(path);
     if (found.type != Type::file || found.size > largest_text_file) return std::nullopt;
-    std::ifstream file(path, std::ios::binary);
-    if (!file) return std::nullopt;
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return std::nullopt;
     std::string text;
-    text.reserve(found.size);
-    for (char block[16384]; text.size() < largest_text_file && file.read(block, sizeof block).gcount() > 0;) {
-      text.append(block, static_cast<std::size_t>(file.gcount()));
+    // The files of /proc give no size, so only a read of nothing tells the end.
+    for (std::size_t room = found.size + 1; text.size() < largest_text_file; room = 4096) {
+      const std::size_t known = text.size();
+      text.resize_and_overwrite(known + room, [&](char* bytes, std::size_t) {
+        return known + static_cast<std::size_t>(std::max<ssize_t>(read(descriptor, bytes + known, room), 0));
+      });
+      if (text.size() == known || text.size() == found.size) break;
     }
+    close(descriptor);
     return text;
   }
 

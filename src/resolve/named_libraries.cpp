@@ -24,8 +24,9 @@ bool is_opened_at_top_level(const std::string& source, const std::string& name) 
 }
 
 void add_from_python(const PythonHost& host, const Distribution& distribution, const std::string& path,
-                     const std::string& source, std::vector<NamedLibrary>& libraries) {
-  Strings literals = string_literals(source);
+                     const TextSigns& signs, std::vector<NamedLibrary>& libraries) {
+  const std::string& source = signs.python_sources.at(path);
+  Strings literals = signs.literals.at(path);
   // ctypes.util.find_library("cudart")
   for (const char* stem : {"cuda", "cudart", "nvrtc"}) {
     if (source.contains(fmt("find_library(\"{}\")", stem)) ||
@@ -80,8 +81,7 @@ std::vector<NamedLibrary> libraries_named_by(const PythonHost& host, const Distr
     }
   }
   for (const std::string& path : files.likely_to_open_cuda) {
-    if (const auto source = signs.python_sources.find(path); source != signs.python_sources.end())
-      add_from_python(host, distribution, path, source->second, libraries);
+    if (signs.python_sources.contains(path)) add_from_python(host, distribution, path, signs, libraries);
   }
   return libraries;
 }

@@ -7,6 +7,7 @@
 #include "cudalink/formats/literals.hpp"
 #include "cudalink/formats/store.hpp"
 #include "cudalink/python/host.hpp"
+#include "cudalink/python/source_text.hpp"
 #include "cudalink/resolve/gpu_packages.hpp"
 #include "cudalink/resolve/library_names.hpp"
 
@@ -29,6 +30,12 @@ struct TextSearch {
   Strings needles;
 };
 
+// A file with this many constants holds a compiler, and takes longer to search than all the rest.
+bool is_huge(const Image& image) {
+  constexpr std::uint64_t huge = 12 << 20;
+  return std::ranges::any_of(image.read_only_data, [](const Region& region) { return region.size > huge; });
+}
+
 std::vector<TextSearch> searches_in(const PythonHost& host, const Strings& files) {
   std::vector<TextSearch> searches;
   std::uint64_t largest_size = 0;
@@ -41,7 +48,7 @@ std::vector<TextSearch> searches_in(const PythonHost& host, const Strings& files
     searches.push_back(
         {path, &binary->image(), may_call_dlopen(binary->image()) ? library_name_needles() : Strings()});
   }
-  if (!searches.empty())
+  if (!searches.empty() && !is_huge(*searches[largest].image))
     std::ranges::copy(Strings{"CUDA", "GPU"}, std::back_inserter(searches[largest].needles));
   std::erase_if(searches, [](const TextSearch& search) { return search.needles.empty(); });
   return searches;
@@ -51,7 +58,8 @@ bool may_open_library(std::string_view source) {
   const auto has_any = [&](std::initializer_list<std::string_view> words) {
     return std::ranges::any_of(words, [&](std::string_view word) { return source.contains(word); });
   };
-  return has_any({"CDLL", "LoadLibrary", "dlopen", "find_library"}) && has_any({"ctypes", "cffi"});
+  return has_any({"CDLL", "LoadLibrary", "dlopen", "find_library"}) && has_any({"ctypes", "cffi"}) &&
+         has_any({".so", "find_library"});
 }
 
 // What there is to search in one distribution.
@@ -60,12 +68,6 @@ struct PackageSearch {
   std::vector<TextSearch> native_files;
   bool shows_cuda = false;
 };
-
-// A file with this many constants holds a compiler, and takes longer to search than all the rest.
-bool is_huge(const Image& image) {
-  constexpr std::uint64_t huge = 12 << 20;
-  return std::ranges::any_of(image.read_only_data, [](const Region& region) { return region.size > huge; });
-}
 
 Strings telling_literals(const FileSystem& files, const TextSearch& search) {
   constexpr std::size_t most_literals = 200;
@@ -90,6 +92,9 @@ TextSigns run_searches(const FileSystem& files, const std::vector<PackageSearch>
       std::string source = files.read_text(path).value_or("");
       if (!may_open_library(source)) continue;
       shows_cuda = shows_cuda || source.contains("\"libcuda.so");
+      signs.literals[path] = string_literals(source);
+      std::erase_if(signs.literals[path],
+                    [](const std::string& literal) { return !literal.contains(".so"); });
       signs.python_sources[path] = std::move(source);
     }
     for (const TextSearch& search : package.native_files) {
