@@ -146,6 +146,12 @@ class Venv(Workshop):
         self.record(name, version, name, requires=requires)
         return module
 
+    def install_package(self, name, code="", version="1.0", requires=()):
+        """Records what is in its folder already, beside an __init__.py with the code."""
+        folder = name.replace("-", "_")
+        self.write(f"{folder}/__init__.py", code)
+        self.record(name, version, folder, requires=requires)
+
     def become_conda(self, *packages, tool="mamba"):
         """Keeps the interpreter, as a link in a prefix of its own."""
         (self.prefix / "pyvenv.cfg").unlink()

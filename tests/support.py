@@ -92,6 +92,14 @@ class Result:
     def commands(self, rule):
         return [fix["command"] for fix in self.finding(rule)["fixes"] if fix["command"]]
 
+    @property
+    def packages(self):
+        """By name, doctor's verdict for the first GPU."""
+        return {row["name"]: row["status"] for row in reversed(self.json["packages"])}
+
+    def reason_for(self, package):
+        return next(row["reason"] for row in self.json["packages"] if row["name"] == package)
+
     def statuses(self, name):
         return [row["status"] for row in self.json["coverage"] if Path(row["file"]).name == name]
 

@@ -62,7 +62,9 @@ class RequirementJudge {
     if (unmet.installed == nullptr) return add_if_nothing_stands_in(std::move(unmet));
     // A build from source calls itself 2.9.0a0, and serves as 2.9.0.
     const Version release = release_in(unmet.installed->version).value_or(Version());
-    if (!requirement.admits(unmet.installed->version) && !requirement.admits(release.text())) {
+    const bool is_before_release = !version_meets(unmet.installed->version, ">=" + release.text());
+    if (!requirement.admits(unmet.installed->version) &&
+        !(is_before_release && requirement.admits(release.text()))) {
       unmet.kind = kind_of_mismatch(requirement, *unmet.installed, release);
       if (!has_rule_of_its_own(user, requirement)) found_.push_back(std::move(unmet));
     } else if (through == nullptr && is_named_for_gpu(requirement.name) &&

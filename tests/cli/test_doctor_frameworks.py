@@ -99,9 +99,7 @@ def test_a_cuda_build_is_silent_and_judged(venv, kernels, install):
 def test_without_nvidias_libraries_there_is_one_finding(venv, kernels, install, wanted):
     install(venv, [kernels])
     venv.remove("nvidia")
-    # As a root, the environment sees none of this machine's libraries, and so needs a C library of its own.
-    venv.library(venv.prefix / "lib/libc.so.6", "", "-nostdlib")
-    result = venv.doctor("--root", venv.prefix)
+    result = without_this_machine(venv)
     assert result.alarms == [("library-not-found", "error")]
     assert shlex.split(result.commands("library-not-found")[0])[-2:] == ["install", wanted]
 
@@ -177,3 +175,56 @@ def test_a_users_row_adds_a_framework(venv, kernels, shop):
     row = '{"name": "Mine", "package": "mine", "distributions": ["mine"], "modules": ["mine/core"]}'
     shop.write("rules/python_frameworks.json", f'{{"rows": [{row}]}}')
     assert venv.doctor("--rules", shop / "rules").alarms == [("cpu-only-build", "error")]
+
+
+def without_this_machine(venv):
+    """As a root, the environment sees none of this machine's libraries, and so needs its own C library."""
+    venv.library(venv.prefix / "lib/libc.so.6", "", "-nostdlib")
+    return venv.doctor("--root", venv.prefix)
+
+
+@pytest.mark.parametrize("version, alarms", [("0.49.1", [(MISMATCH, "error")]), ("0.50.0", [])])
+def test_bitsandbytes_falls_back_to_a_nearer_cuda_only_since_0_50(venv, kernels, version, alarms):
+    venv.install_torch(kernels=kernels)
+    runtime = "nvidia/cuda_runtime/lib/libcudart.so.12"
+    venv.library("bitsandbytes/libbitsandbytes_cuda126.so", "", runtime, fatbins=[kernels])
+    venv.install_package("bitsandbytes", version=version)
+    assert venv.doctor().alarms == alarms
+
+
+@pytest.mark.parametrize("version, status", [("13.6.0", "fails"), ("14.0.0", "runs")])
+def test_cupy_looks_in_nvidias_wheels_only_since_14(venv, kernels, version, status):
+    cupy(venv, [kernels])
+    venv.remove("cupy_cuda12x-*")
+    venv.record("cupy-cuda12x", version, "cupy")
+    assert without_this_machine(venv).packages["cupy-cuda12x"] == status
+
+
+@pytest.mark.parametrize("cudnn, status", [("8", "fails"), ("9", "runs")])
+def test_tensorflow_opens_only_the_cudnn_that_it_was_built_for(venv, kernels, cudnn, status):
+    tensorflow(venv, [kernels])
+    settings = f"[('cuda_version', '12.3'), ('cudnn_version', '{cudnn}'), ('is_cuda_build', True)]"
+    venv.write("tensorflow/python/platform/build_info.py", f"build_info = OrderedDict({settings})\n")
+    assert without_this_machine(venv).packages["tensorflow"] == status
+
+
+def test_onnxruntimes_verdict_says_that_it_counts_on_a_preload(venv, kernels):
+    onnxruntime(venv, [kernels])
+    assert "preload_dlls()" in venv.doctor().reason_for("onnxruntime-gpu")
+
+
+def test_the_headline_names_the_library_that_is_missing_and_not_its_user(venv, kernels):
+    jax(venv, [kernels])
+    sparse = "nvidia/all/lib/libcusparse.so.12"
+    venv.library("nvidia/all/lib/libcusolver.so.11", "", sparse, "-Wl,-rpath,$ORIGIN")
+    venv.remove(sparse)
+    message = without_this_machine(venv).finding("library-not-found")["message"]
+    assert "libcusparse.so.12 cannot be found" in message and "libcusolver" not in message
+
+
+def test_a_scan_of_the_packages_misses_no_library_that_a_framework_opens(venv, kernels):
+    cupy(venv, [kernels])
+    venv.library(venv.prefix / "lib/libc.so.6", "", "-nostdlib")
+    assert venv.scan(".", "--root", venv.prefix).alarms == []
+    venv.remove("nvidia/all/lib/libnvrtc*")
+    assert "libnvrtc" in venv.scan(".", "--root", venv.prefix).finding("library-not-found")["message"]

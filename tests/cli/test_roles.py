@@ -107,3 +107,49 @@ def test_many_instances_of_a_template_are_named_by_their_family(shop):
     assert (
         shop.scan("libops.so").finding("partial-kernel-coverage")["evidence"][1].endswith(": marlin::Marlin")
     )
+
+
+def marlin(tile):
+    return f"_ZN6marlin6MarlinILi{tile}EEEvPi"
+
+
+@pytest.mark.parametrize(
+    "for_turing, is_lost",
+    [(marlin(2), False), (marlin(2).replace("EEEvPi", "ELl1" * 400 + "EEEvPi"), False), ("other", True)],
+    ids=["twin", "twin too long to demangle", "no twin"],
+)
+def test_a_fatbin_for_one_old_gpu_is_no_loss_beside_its_twin(shop, for_turing, is_lost):
+    shop.write(
+        "old.ptx", f".version 8.8\n.target sm_75\n.address_size 64\n.entry {for_turing}() {{ ret; }}\n"
+    )
+    shop.run("nvcc", "-fatbin", "-gencode=arch=compute_75,code=sm_75", "old.ptx")
+    shop.library("libops.so", fatbins=[shop / "old.fatbin", shop.fatbin(marlin(4), "sm_80")])
+    assert shop.scan("libops.so").alarms == [("partial-kernel-coverage", "warning")] * is_lost
+
+
+def test_twins_too_large_to_unpack_quickly_are_told_by_their_start(shop):
+    def large(name, arch):
+        table = f".global .b8 table[1000000] = {{1}};\n.visible .entry {name}() {{ ret; }}\n"
+        shop.write(f"{name}.ptx", f".version 8.8\n.target sm_{arch}\n.address_size 64\n.visible {table}")
+        flags = [
+            "-Xfatbin=-compress-all",
+            "--compress-mode=size",
+            f"-gencode=arch=compute_{arch},code=sm_{arch}",
+        ]
+        shop.run("nvcc", "-fatbin", *flags, f"{name}.ptx")
+        return shop / f"{name}.fatbin"
+
+    general = large(marlin(4), 80)
+    shop.library("libtwin.so", fatbins=[large(marlin(2), 75), general])
+    shop.library("liblost.so", fatbins=[large("other", 75), general])
+    assert shop.scan("libtwin.so").alarms == []
+    assert shop.scan("liblost.so").alarms == [("partial-kernel-coverage", "warning")]
+
+
+def test_fatbins_among_the_constants_count_where_the_file_has_kernels(venv):
+    hidden = venv.fatbin("cast", "sm_75", "sm_80")
+    source = f'__asm__(".section .rodata\\n.balign 16\\n.incbin \\"{hidden}\\"\\n.text");'
+    venv.install_torch(kernels=venv.fatbin("k", "sm_80", "sm_90"))
+    venv.install_extension("ops", source, fatbins=[venv.fatbin("k", "sm_80", "sm_90")])
+    assert venv.doctor().alarms == []
+    assert venv.doctor("--gpu", "h100").alarms == [("partial-kernel-coverage", "warning")]

@@ -1,0 +1,95 @@
+"""Libraries that code opens by name. No machine has version 99 of any, so none of its own can stand in."""
+
+import pytest
+from python_environments import Venv
+from support import RPATH
+
+OPENS_CUBLAS = """void *dlopen(const char*, int), *dlsym(void*, const char*);
+int start() { void* found = dlopen("libcublas.so.99", 1); return found && dlsym(found, "cublasCreate_v2"); }"""
+STARTS = "import ctypes, engine; assert ctypes.CDLL(engine.__path__[0] + '/libengine.so').start()"
+CUBLAS = "void cublasCreate_v2() {}"
+
+
+@pytest.fixture(scope="module")
+def kernels(module_shop):
+    return module_shop.fatbin("k", "sm_80")
+
+
+@pytest.fixture
+def venv(tmp_path):
+    return Venv.create(tmp_path / "env")
+
+
+def install_engine(venv, kernels, *flags, code="", requires=()):
+    venv.library("engine/libengine.so", OPENS_CUBLAS, "-ldl", *flags, fatbins=[kernels])
+    venv.install_package("engine", code, requires=requires)
+
+
+def install_cublas(venv):
+    return venv.nvidia_wheel("nvidia-cublas-cu12", "99.1.0", "cublas/lib/libcublas.so.99", CUBLAS)
+
+
+def test_a_library_that_a_binary_opens_must_be_found(venv, kernels):
+    install_engine(venv, kernels)
+    assert venv.error_of(STARTS) == "AssertionError"
+    # The file does load, which is all that scan promises.
+    for result, severity in [(venv.doctor(), "error"), (venv.scan("engine"), "warning")]:
+        finding = result.finding("library-not-found")
+        assert (finding["severity"], finding["confidence"]) == (severity, "inferred")
+        assert "libcublas.so.99" in finding["message"]
+    path = {"LD_LIBRARY_PATH": install_cublas(venv).parent}
+    assert venv.error_of(STARTS, env=path) == "" and venv.doctor(env=path).alarms == []
+
+
+def test_a_wheel_that_nothing_points_to_does_not_help(venv, kernels):
+    install_cublas(venv)
+    install_engine(venv, kernels)
+    assert venv.error_of(STARTS) != "" and venv.doctor().packages["engine"] == "fails"
+
+
+def test_the_openers_run_path_is_searched(venv, kernels):
+    install_cublas(venv)
+    install_engine(venv, kernels, RPATH + "$ORIGIN/../nvidia/cublas/lib")
+    assert venv.error_of(STARTS) == "" and venv.doctor().packages["engine"] == "runs"
+
+
+def test_a_package_may_preload_what_it_requires(venv, kernels):
+    install_cublas(venv)
+    code = "import ctypes; ctypes.CDLL(__path__[0] + '/../nvidia/cublas/lib/libcublas.so.99')"
+    install_engine(venv, kernels, code=code, requires=["nvidia-cublas-cu12"])
+    assert venv.error_of(STARTS) == "" and venv.doctor().packages["engine"] == "runs"
+
+
+def test_it_is_said_where_the_order_of_imports_decides(venv, kernels):
+    venv.install_torch(kernels=kernels)
+    cublas = install_cublas(venv)
+    venv.library("torch/lib/libtorch_global_deps.so", "", cublas, RPATH + str(cublas.parent))
+    install_engine(venv, kernels)
+    assert venv.error_of(STARTS) != "" and venv.error_of("import torch; " + STARTS) == ""
+    result = venv.doctor()
+    assert result.alarms == [] and "only if torch is imported first" in result.reason_for("engine")
+
+
+def test_a_bundled_library_under_a_hashed_name_opens_its_parts(venv, kernels):
+    opens = 'void* dlopen(const char*, int); int start() { return !!dlopen("libcudnn_ops_infer.so.8", 1); }'
+    front = venv.library("engine.libs/libcudnn-463fd6d5.so.8.9.7", opens, "-ldl")
+    venv.library("engine/libengine.so", "", front, RPATH + "$ORIGIN/../engine.libs", fatbins=[kernels])
+    venv.install_package("engine")
+    if venv.error_of(STARTS) == "":
+        pytest.skip("this machine has cuDNN 8")
+    assert "libcudnn_ops_infer.so.8" in venv.doctor().text_of("library-not-found")
+
+
+@pytest.mark.parametrize(
+    "code, fails",
+    [
+        ("lib = ctypes.CDLL('libcudart.so.99')", True),
+        ("try:\n    lib = ctypes.CDLL('libcudart.so.99')\nexcept OSError:\n    lib = None", False),
+    ],
+)
+def test_a_library_that_python_opens_is_an_error_only_if_every_import_does(venv, code, fails):
+    venv.install_package("wrapper", f"import ctypes\n{code}\n")
+    result = venv.doctor()
+    assert bool(venv.error_of("import wrapper")) == fails
+    assert result.alarms == ([("library-not-found", "error")] if fails else [])
+    assert "libcudart.so.99" in result.reason_for("wrapper")
