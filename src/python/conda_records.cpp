@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "cudalink/base/file_system.hpp"
 #include "cudalink/base/package_name.hpp"
 #include "cudalink/base/path.hpp"
 #include "cudalink/python/packages.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <limits>
+#include <utility>
 
 #include "cudalink/python/installed_packages.hpp"
 
@@ -104,7 +105,7 @@ class VersionReader {
   std::string_view rest_;
 };
 
-bool has_prefix(const PackageVersion& version, Number epoch, std::vector<Number> prefix) {
+bool has_prefix(const PackageVersion& version, Number epoch, const std::vector<Number>& prefix) {
   std::vector<Number> start = version.release;
   start.resize(prefix.size());
   return version.epoch == epoch && start == prefix;

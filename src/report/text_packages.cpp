@@ -71,6 +71,7 @@ std::string shared_lines(const VerdictRows& rows, const Style& style) {
     group->second.push_back(row.verdict->package->name);
   }
   std::vector<std::vector<Cell>> cells;
+  cells.reserve(groups.size());
   for (const auto& [row, names] : groups)
     cells.push_back(
         {cell_for(row.verdict->status), {join(names, ", ") + (row.reason.empty() ? "" : ": " + row.reason)}});

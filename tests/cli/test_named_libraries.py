@@ -5,7 +5,8 @@ from python_environments import Venv
 from support import RPATH
 
 OPENS_CUBLAS = """void *dlopen(const char*, int), *dlsym(void*, const char*);
-int start() { void* found = dlopen("libcublas.so.99", 1); return found && dlsym(found, "cublasCreate_v2"); }"""
+int start() { void* found = dlopen("libcublas.so.99", 1);
+  return found && dlsym(found, "cublasCreate_v2"); }"""
 STARTS = "import ctypes, engine; assert ctypes.CDLL(engine.__path__[0] + '/libengine.so').start()"
 CUBLAS = "void cublasCreate_v2() {}"
 
