@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/os/files.hpp"
 #include "cudalink/resolve/roles.hpp"
 #include "cudalink/resolve/simulate.hpp"
 
@@ -39,6 +40,16 @@ void note_files_outside_root(Analysis& analysis) {
   if (!outside.empty())
     analysis.unexamined.skipped.push_back(
         {Skipped::Check::files, Skipped::Reason::outside_root, "", outside});
+}
+
+// Those whose binaries scan reads, and whose metadata and Python code only doctor does.
+Strings site_folders_among(const Strings& paths) {
+  Strings folders;
+  std::ranges::copy_if(paths, std::back_inserter(folders), [](const std::string& path) {
+    const std::string name = lower_case(base_name(fold_dots(absolute_path(path))));
+    return name == "site-packages" || name == "dist-packages";
+  });
+  return folders;
 }
 
 // A build that came out without CUDA must not pass for one that has every architecture.
@@ -197,6 +208,10 @@ AnalysisPointer analyse_files(const std::shared_ptr<Workspace>& workspace) {
   Target described = described_target(workspace->context);
   auto analysis = new_analysis(workspace);
   Loads loads = load_named_files(*workspace, *analysis, Question::the_files);
+  analysis->site_folders = site_folders_among(analysis->request.paths);
+  if (!analysis->site_folders.empty())
+    analysis->unexamined.skipped.push_back(
+        {Skipped::Check::packages, Skipped::Reason::python_code, "", analysis->site_folders});
   judge_loads(*workspace, *analysis, std::move(loads), std::move(described));
   return analysis;
 }

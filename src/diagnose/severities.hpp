@@ -11,10 +11,12 @@ inline Severity severity_without_cuda(const Analysis& analysis) {
   return analysis.request.demands_cuda() ? Severity::error : Severity::warning;
 }
 
-// A failure in a library that is opened late spares a program that never uses it.
+// A failure in a library that is opened late spares a program that never uses it. Who scans all of
+// site-packages asks what doctor does: whether its packages can use the GPU.
 inline Severity severity_in(const Analysis& analysis, const Stage& stage) {
   if (stage.run_time == nullptr) return Severity::error;
-  return stage.run_time->is_doubtful ? Severity::warning : severity_without_cuda(analysis);
+  if (stage.run_time->is_doubtful) return Severity::warning;
+  return analysis.site_folders.empty() ? severity_without_cuda(analysis) : Severity::error;
 }
 
 // A build machine has no GPU, so lacking one is an error only where the command is about this machine.

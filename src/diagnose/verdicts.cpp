@@ -47,8 +47,9 @@ class PackageJudge {
       verdicts.push_back(own_verdict(*head_of(&package)));
       verdicts.back().package = &package;
     }
-    // Twice, for a package that needs one which fails only for its own requirement.
-    for (int round = 0; round < 2; ++round) {
+    // Each round carries a failure one requirement further.
+    constexpr int longest_chain = 5;
+    for (int round = 0; round < longest_chain; ++round) {
       for (PackageVerdict& verdict : verdicts) weigh_requirements(verdicts, verdict);
     }
     return verdicts;
@@ -149,7 +150,6 @@ class PackageJudge {
     };
     const auto leaves_cpu_alone = [](const Case& each) {
       return each.severity != Severity::error || each.rule == RuleId::no_device_code ||
-
              each.rule == RuleId::cpu_only_build || each.rule == RuleId::package_conflict;
     };
     const bool has_no_kernels = std::ranges::contains(verdict.causes, RuleId::no_device_code, &Case::rule);
@@ -204,6 +204,12 @@ class PackageJudge {
       const bool is_base = base != nullptr && other.package->framework == base;
       if (!is_base && !contains(package.required, other.package->name)) continue;
       all_run = all_run && other.status <= Status::degraded && other.package->reach != Reach::nvidia_library;
+      if (other.status == Status::degraded && other.reason == Why::requirement &&
+          verdict.status != Status::degraded) {
+        verdict.status = Status::degraded;
+        verdict.reason = Why::requirement;
+        verdict.other = other.other;
+      }
       if (other.status != Status::fails || other.package->reach == Reach::nvidia_library) continue;
       // Many a package requires more than it uses on any one machine, but none does so with its framework.
       const bool is_fatal = other.package->framework != nullptr;

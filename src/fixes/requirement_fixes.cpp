@@ -94,6 +94,7 @@ Fixes cures(const Analysis& analysis, const Finding& finding, const RequirementN
   Strings required;
   for (const RequirementNotMet* each : finding.problems<RequirementNotMet>())
     add_once(required, as_argument(each->unmet->requirement));
+  if (required.size() > 1) std::erase(required, unmet.requirement.name);
   const Run install = installer.is_conda() ? installer.conda_install(required) : installer.install(required);
   if (unmet.installed == nullptr) return {installer.fix("install it", {install})};
   return {

@@ -25,7 +25,10 @@ std::string family_of_kernel(const std::string& symbol) {
 
 class TwinSearch {
  public:
-  TwinSearch(const DeviceCode& code, const std::vector<FatbinFit>& fits) : code_(code), fits_(fits) {}
+  enum class Twins { any, for_one_gpu };
+
+  TwinSearch(const DeviceCode& code, const std::vector<FatbinFit>& fits, Twins twins)
+      : code_(code), fits_(fits), twins_(twins) {}
 
   bool has_twin(std::size_t lost) {
     const Strings kernels = code_.some_kernels(lost);
@@ -44,6 +47,7 @@ class TwinSearch {
 
  private:
   void read_if_usable(std::size_t fatbin) {
+    if (twins_ == Twins::for_one_gpu && !is_for_one_gpu(code_.fatbins()[fatbin])) return;
     if (!is_usable(fits_[fatbin].fit) || !read_.insert(fatbin).second) return;
     for (const std::string& kernel : code_.some_kernels(fatbin))
       usable_families_.insert(family_of_kernel(kernel));
@@ -51,6 +55,7 @@ class TwinSearch {
 
   const DeviceCode& code_;
   const std::vector<FatbinFit>& fits_;
+  Twins twins_;
   std::set<std::size_t> read_;
   std::set<std::string> usable_families_;
 };
@@ -59,12 +64,15 @@ class TwinSearch {
 
 void remove_twins(const DeviceCode& code, const std::vector<FatbinFit>& fits, const Gpu& gpu,
                   std::vector<std::size_t>& lost) {
-  TwinSearch search(code, fits);
+  TwinSearch for_older(code, fits, TwinSearch::Twins::any);
+  // Code for a newer GPU may do what general code cannot, unless each GPU has its own.
+  TwinSearch for_newer(code, fits, TwinSearch::Twins::for_one_gpu);
   std::erase_if(lost, [&](std::size_t index) {
     const Fatbin& fatbin = code.fatbins()[index];
     // Code that hands the driver a fatbin for one GPU has chosen it.
-    return is_for_one_gpu(fatbin) &&
-           (fatbin.is_constant || (fatbin.images.front().arch.sm < gpu.sm && search.has_twin(index)));
+    if (!is_for_one_gpu(fatbin)) return false;
+    return fatbin.is_constant ||
+           (fatbin.images.front().arch.sm < gpu.sm ? for_older : for_newer).has_twin(index);
   });
 }
 

@@ -1,5 +1,4 @@
-// Which requirements hold in an environment. No installer records the extras that the user typed, so only
-// those that one package asks of another are known.
+// Which requirements hold in an environment, with the extras that are in use.
 
 #include <algorithm>
 
@@ -23,17 +22,14 @@ std::vector<Requirement> Packages::requirements(const Distribution& distribution
   return holding;
 }
 
-const std::map<std::string, Strings>& Packages::extras_in_use() const {
-  if (extras_) return *extras_;
-  extras_.emplace();
-  std::vector<std::pair<const Distribution*, std::string>> pending;
-  pending.reserve(distributions_.size());
-  for (const Distribution& distribution : distributions_) pending.emplace_back(&distribution, "");
+void Packages::add_extras_asked_by(std::vector<Extra> pending, std::set<std::string>& unasked) const {
   while (!pending.empty()) {
     const auto [distribution, extra] = pending.back();
     pending.pop_back();
     for (const Requirement& requirement : declared_requirements(*distribution)) {
-      if (requirement.extras.empty() || !requirement.applies(markers_, extra)) continue;
+      const bool matters = !requirement.extras.empty() || unasked.contains(requirement.name);
+      if (!matters || !requirement.applies(markers_, extra)) continue;
+      unasked.erase(requirement.name);
       for (const std::string& asked : requirement.extras) {
         Strings& known = (*extras_)[requirement.name];
         const Distribution* other = named(requirement.name);
@@ -42,6 +38,21 @@ const std::map<std::string, Strings>& Packages::extras_in_use() const {
       }
     }
   }
+}
+
+const std::map<std::string, Strings>& Packages::extras_in_use() const {
+  if (extras_) return *extras_;
+  extras_.emplace();
+  std::vector<Extra> plain;
+  std::set<std::string> unasked;
+  for (const Distribution& distribution : distributions_) {
+    plain.emplace_back(&distribution, "");
+    if (is_cuda_wheel(distribution.name)) unasked.insert(distribution.name);
+  }
+  add_extras_asked_by(std::move(plain), unasked);
+  const std::vector<Extra> typed = extras_that_explain(unasked);
+  for (const auto& [distribution, extra] : typed) add_once((*extras_)[distribution->name], extra);
+  add_extras_asked_by(typed, unasked);
   return *extras_;
 }
 

@@ -7,6 +7,7 @@
 #include "cudalink/formats/store.hpp"
 #include "cudalink/os/files.hpp"
 #include "cudalink/python/host.hpp"
+#include "cudalink/resolve/gpu_packages.hpp"
 #include "cudalink/tables/libraries.hpp"
 #include "role_steps.hpp"
 
@@ -49,6 +50,23 @@ PackageLoads kernel_holders(PackageLoads package) {
   return package;
 }
 
+// A package that is named for the GPU and holds only plug-ins, which compile their kernels as they run, is
+// there for the largest of them that links CUDA. Null for any other package.
+const Binary* main_plug_in(const Rules& rules, const PackageLoads& package) {
+  if (!is_named_for_gpu(package.front()->extension->name) ||
+      std::ranges::any_of(package, [](const Load* load) { return is_module(*load); }))
+    return nullptr;
+  const auto is_nvidias = [&](const Dependency& needed) { return traits_of(rules, needed.name).nvidia; };
+  const Binary* largest = nullptr;
+  for (const Load* load : package) {
+    const Binary* binary = load->input.binary;
+    if (std::ranges::any_of(binary->image().dependencies, is_nvidias) &&
+        (largest == nullptr || binary->size() > largest->size()))
+      largest = binary;
+  }
+  return largest;
+}
+
 // Who names a wheel, or one package's folder, asks about each file in it.
 bool is_asked_about_whole(const Context& context, const Load& load, Question question) {
   if (question != Question::the_files) return question == Question::environment;
@@ -68,7 +86,7 @@ void mark_features_of(const Context& context, const PackageLoads& package, Quest
   std::erase_if(holders, is_lost_set);
   const auto opened =
       std::ranges::find_if(holders, [&](const Load* load) { return is_opened_from_python(*load, package); });
-  const Binary* main = holders.empty() ? nullptr : holders.front()->input.binary;
+  const Binary* main = holders.empty() ? main_plug_in(context.rules, package) : holders.front()->input.binary;
   if (opened != holders.end()) vital.insert(main = (*opened)->input.binary);
   for (Load* load : package) {
     // Reading the imports takes a while, and tells nothing of a file that loads and has no kernels.

@@ -4,7 +4,9 @@
 
 #include "cudalink/base/path.hpp"
 #include "cudalink/formats/store.hpp"
+#include "cudalink/inputs/requirements.hpp"
 #include "cudalink/python/source_text.hpp"
+#include "cudalink/python/versions.hpp"
 #include "cudalink/resolve/library_names.hpp"
 
 namespace cudalink {
@@ -62,7 +64,43 @@ const Binary* any_binary_of(const PythonHost& host, const NamedLibrary& library)
   return nullptr;
 }
 
+// "cufile" of load_nvidia_dynamic_lib("cufile"), which is the call of NVIDIA's package cuda-pathfinder.
+Strings stems_given_to_pathfinder(const PythonHost& host, const Distribution& distribution) {
+  constexpr std::string_view call = "load_nvidia_dynamic_lib(\"";
+  Strings stems;
+  for (const std::string& path : host.packages.files_of(distribution).likely_to_open_cuda) {
+    const std::string source = host.context.files->read_text(path).value_or("");
+    for (std::size_t at = source.find(call); at != std::string::npos; at = source.find(call, at)) {
+      at += call.size();
+      add_once(stems, source.substr(at, source.find('"', at) - at));
+    }
+  }
+  return stems;
+}
+
 }  // namespace
+
+Strings names_opened_from_wheel(const PythonHost& host, const GpuPackage& package, const Requirement& wheel) {
+  if (host.format != FileType::elf || !wheel.name.starts_with("nvidia-")) return {};
+  const Rules& rules = host.context.rules;
+  Strings stems = stems_given_to_pathfinder(host, *package.distribution);
+  // A package that links no CUDA requires these two only to open them.
+  const Strings runtimes{"cudart", "nvrtc"};
+  if (package.reach == GpuPackage::Reach::opens_by_name)
+    std::ranges::copy(runtimes, std::back_inserter(stems));
+  const auto cuda = cuda_in(wheel.name) ? cuda_in(wheel.name) : lowest_admitted(wheel.specifiers);
+  for (const std::string& stem : stems) {
+    const std::string name = fmt("lib{}.so", stem);
+    if (!distribution_supplies(rules, wheel.name, name, {})) continue;
+    if (contains(runtimes, stem) && cuda >= Version(12, 0)) return {fmt("{}.{}", name, cuda->major_part())};
+    // Nothing here tells the version in its name, so any will do.
+    constexpr int highest_version = 20;
+    Strings names{name, name + ".11.0", name + ".11.2"};
+    for (int version = 0; version <= highest_version; ++version) names.push_back(fmt("{}.{}", name, version));
+    return names;
+  }
+  return {};
+}
 
 std::vector<NamedLibrary> libraries_named_by(const PythonHost& host, const Distribution& distribution,
                                              const TextSigns& signs) {

@@ -16,6 +16,10 @@ struct NamedLibrary {
 std::vector<NamedLibrary> libraries_named_by(const PythonHost& host, const Distribution& distribution,
                                              const TextSigns& signs);
 
+// The names under which the package opens the library of one of NVIDIA's wheels that it requires. Empty if
+// nothing shows that it does.
+Strings names_opened_from_wheel(const PythonHost& host, const GpuPackage& package, const Requirement& wheel);
+
 // Fills in those of them that would not be found, or only after a framework's import.
 void resolve_named_libraries(PythonHost& host, const std::vector<NamedLibrary>& libraries,
                              GpuPackage& package);

@@ -1,12 +1,14 @@
 #include "cudalink/resolve/unmet_requirements.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "cudalink/base/path.hpp"
 #include "cudalink/formats/store.hpp"
 #include "cudalink/inputs/requirements.hpp"
 #include "cudalink/python/host.hpp"
 #include "cudalink/python/versions.hpp"
+#include "named_libraries.hpp"
 
 namespace cudalink {
 namespace {
@@ -29,7 +31,7 @@ class RequirementJudge {
  public:
   using Kind = UnmetRequirement::Kind;
 
-  RequirementJudge(const PythonHost& host, const GpuPackages& gpu_packages, const Loads& loads)
+  RequirementJudge(PythonHost& host, const GpuPackages& gpu_packages, const Loads& loads)
       : host_(host),
         rules_(host.context.rules),
         packages_(host.packages),
@@ -46,8 +48,13 @@ class RequirementJudge {
           (user.framework != nullptr && user.framework->conda != nullptr) ||
           packages_.conda_record_of(*own, {own->name}) != nullptr)
         continue;
-      for (const Requirement& requirement : packages_.requirements_in_use(*own))
+      const std::vector<Requirement> plain = packages_.requirements(*own);
+      for (const Requirement& requirement : packages_.requirements_in_use(*own)) {
+        const std::size_t before = found_.size();
         judge(user, requirement, nullptr);
+        for (UnmetRequirement& unmet : std::span(found_).subspan(before))
+          unmet.is_of_extra = !std::ranges::contains(plain, requirement.name, &Requirement::name);
+      }
     }
     return std::move(found_);
   }
@@ -140,6 +147,15 @@ class RequirementJudge {
     if (!packages_.copies_of(module).empty() ||
         std::ranges::any_of(packages_.distributions(), is_other_build) || is_loaded_from_elsewhere(name))
       return;
+    if (const Strings names = names_opened_from_wheel(host_, *unmet.user, unmet.requirement);
+        !names.empty()) {
+      GpuPackage opener;
+      resolve_named_libraries(host_, {{unmet.user->distribution->info, names}}, opener);
+      if (opener.absent.empty()) return;
+      // NVIDIA's loader for Python looks there too.
+      const Environment& variables = host_.context.environment;
+      if (!variables.find("CUDA_HOME") && !variables.find("CUDA_PATH")) unmet.lacking_library = names.front();
+    }
     const std::set<std::string>& imported = packages_.source_of(*unmet.user->distribution).always_imports();
     const std::string dotted = replace_all(module, "_", ".");
     unmet.stops_import = imported.contains(module) || imported.contains(dotted) ||
@@ -179,7 +195,7 @@ class RequirementJudge {
     if (!unmet.module.empty()) found_.push_back(std::move(unmet));
   }
 
-  const PythonHost& host_;
+  PythonHost& host_;
   const Rules& rules_;
   const Packages& packages_;
   const GpuPackages& gpu_packages_;
@@ -199,7 +215,7 @@ bool is_library_of(const Rules& rules, const std::string& distribution, const st
   return letters_of(without_cuda_suffix(distribution)) == letters_of(library_stem(library));
 }
 
-std::vector<UnmetRequirement> find_unmet_requirements(const PythonHost& host, const GpuPackages& packages,
+std::vector<UnmetRequirement> find_unmet_requirements(PythonHost& host, const GpuPackages& packages,
                                                       const Loads& loads) {
   return RequirementJudge(host, packages, loads).run();
 }

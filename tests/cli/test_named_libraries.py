@@ -1,6 +1,7 @@
 """Libraries that code opens by name. No machine has version 99 of any, so none of its own can stand in."""
 
 import pytest
+from cross import Windows
 from python_environments import Venv
 from support import RPATH
 
@@ -94,3 +95,30 @@ def test_a_library_that_python_opens_is_an_error_only_if_every_import_does(venv,
     assert bool(venv.error_of("import wrapper")) == fails
     assert result.alarms == ([("library-not-found", "error")] if fails else [])
     assert "libcudart.so.99" in result.reason_for("wrapper")
+
+
+def test_a_scan_of_all_packages_is_as_strict_as_doctor_and_says_what_it_leaves_to_that(venv, kernels):
+    install_engine(venv, kernels)
+    result = venv.scan(".")
+    assert result.alarms == [("library-not-found", "error")]
+    assert any("run cudalink doctor" in line for line in result.json["unchecked"])
+
+
+def test_a_package_of_plug_ins_fails_with_its_largest_and_for_that_cause_alone(venv):
+    fft = venv.nvidia_wheel("nvidia-cufft-cu12", "99.1", "cufft/lib/libcufft.so.99")
+    to_fft = RPATH + "$ORIGIN/../nvidia/cufft/lib"
+    platform = venv.library("sim_cuda/libplatform.so", "char table[99999] = {1};", fft, to_fft)
+    venv.library("sim_cuda/libforces.so", "", platform, fft, to_fft)
+    venv.record("sim-cuda", "1.0", "sim_cuda")
+    loads = f"import ctypes; ctypes.CDLL({str(platform)!r})"
+    assert venv.error_of(loads) == "" and venv.doctor().alarms == []
+    venv.remove("nvidia", "nvidia_cufft*")
+    result = venv.doctor()
+    assert "libcufft.so.99" in venv.error_of(loads)
+    assert (result.alarms, result.packages["sim-cuda"]) == ([("library-not-found", "error")], "fails")
+
+
+def test_a_launcher_for_windows_in_a_package_is_data(venv, kernels):
+    venv.library("ops/libops.so", fatbins=[kernels])
+    Windows(venv / "ops").link("launcher.exe", imports={"absent.dll": ["start"]})
+    assert venv.scan(".").alarms == []

@@ -75,6 +75,50 @@ def test_an_extra_counts_only_where_a_package_asks_for_it(venv):
     assert "nvidia-cutensor-cu12" in venv.doctor().finding(UNMET)["message"]
 
 
+class TestTypedExtra:
+    """pip records no extra that the user typed. No machine has CUDA 99, so none of its own can stand in."""
+
+    WHEELS = ("nvidia-cuda-nvrtc-cu99", "nvidia-cuda-nvcc-cu99", "nvidia-nvjitlink-cu99")
+
+    def install(self, venv, *installed):
+        requires = [f'{wheel}; extra == "{extra}"' for wheel in self.WHEELS for extra in ("cu99", "more")]
+        code = "import ctypes\ndef start(): ctypes.CDLL('libcuda.so.1')"
+        venv.install_package("jit", code, requires=[*requires, 'nvidia-mathdx-cu99; extra == "more"'])
+        metadata = venv / "jit-1.0.dist-info/METADATA"
+        metadata.write_text(metadata.read_text().rstrip() + "\nProvides-Extra: more\nProvides-Extra: cu99\n")
+        for wheel in installed:
+            venv.install_package(wheel)
+
+    @pytest.mark.parametrize("installed", [WHEELS, WHEELS[1:2], ()], ids=["all", "one", "none"])
+    def test_is_not_demanded_of_who_has_it_whole_or_not_at_all(self, venv, installed):
+        self.install(venv, *installed)
+        assert venv.doctor().alarms == []
+
+    def test_shows_in_its_other_wheels(self, venv):
+        self.install(venv, *self.WHEELS[:2])
+        finding = venv.doctor().finding(UNMET)
+        assert (finding["severity"], finding["confidence"]) == ("warning", "inferred")
+        assert self.WHEELS[2] in finding["message"]
+
+    def test_without_its_compiler_fails_unless_the_system_has_one(self, venv, shop):
+        self.install(venv, *self.WHEELS[1:])
+        result = venv.doctor()
+        assert (result.alarms, result.packages["jit"]) == ([(UNMET, "error")], "fails")
+        shop.library("libnvrtc.so.99")
+        assert venv.doctor(env={"LD_LIBRARY_PATH": shop.folder}).alarms == []
+
+
+def test_a_failure_shows_in_each_package_that_needs_it(venv):
+    code = 'def load(): load_nvidia_dynamic_lib("cusparseLt")'
+    venv.install_package("storage-cuda", code, requires=["nvidia-cusparselt-cu12"])
+    venv.install_package("tables-cuda", requires=["storage-cuda"])
+    venv.install_package("frames-cuda", requires=["tables-cuda"])
+    result = venv.doctor()
+    assert result.alarms == [(UNMET, "error")]
+    statuses = [result.packages[f"{name}-cuda"] for name in ("storage", "tables", "frames")]
+    assert statuses == ["fails", "degraded", "degraded"]
+
+
 def test_requirements_that_do_not_bear_on_gpu_code_are_left_to_pip(venv, kernels):
     venv.install_package("requests", version="1.0")
     venv.install_extension("ops", fatbins=[kernels], requires=["requests>=2", "tqdm"])

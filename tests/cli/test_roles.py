@@ -127,6 +127,14 @@ def test_a_fatbin_for_one_old_gpu_is_no_loss_beside_its_twin(shop, for_turing, i
     assert shop.scan("libops.so").alarms == [("partial-kernel-coverage", "warning")] * is_lost
 
 
+@pytest.mark.parametrize("twins_archs, is_lost", [(["sm_80"], False), (["sm_75", "sm_80"], True)])
+def test_a_fatbin_for_one_newer_gpu_is_no_loss_where_each_gpu_has_its_own(shop, twins_archs, is_lost):
+    shop.library("libops.so", fatbins=[shop.fatbin(marlin(2), "sm_90"), shop.fatbin(marlin(4), *twins_archs)])
+    assert (
+        shop.scan("libops.so", "--gpu", "a100").alarms == [("partial-kernel-coverage", "warning")] * is_lost
+    )
+
+
 def test_twins_too_large_to_unpack_quickly_are_told_by_their_start(shop):
     def large(name, arch):
         table = f".global .b8 table[1000000] = {{1}};\n.visible .entry {name}() {{ ret; }}\n"

@@ -16,6 +16,13 @@ def libraries_of(finding):
     return {subject["library"] for subject in finding["subjects"] if subject["library"]}
 
 
+def is_left_to_doctor(failure, report):
+    """Only Python code opens the library, and scan says that it does not read that."""
+    return "DynamicLibNotFoundError" in failure and any(
+        "run cudalink doctor" in line for line in report["unchecked"]
+    )
+
+
 class Trial:
     def __init__(self, installation):
         self.installation = installation
@@ -83,15 +90,19 @@ class Trial:
         failure = self.installation.error_of(self.stack.use)
         # scan reads binaries, and so cannot miss a wheel of Python modules.
         has_library = any(file.name.startswith("lib") and ".so" in file.name for file in files)
-        faults, has_error = [], False
+        faults, has_error, refers_to_doctor = [], False, False
         for command in ("doctor", "scan"):
-            found = [finding for finding in self.report(command)["findings"] if finding["id"] not in known]
+            report = self.report(command)
+            found = [finding for finding in report["findings"] if finding["id"] not in known]
             errors = errors_in({"findings": found})
             has_error = has_error or bool(errors)
             is_warned_of = any(
                 finding["severity"] == "warning" and wheel.replace("_", "-") in finding["message"]
                 for finding in found
             )
+            if command == "scan" and has_error and not errors and is_left_to_doctor(failure, report):
+                refers_to_doctor = True
+                continue
             if failure and not errors and (has_library or (command == "doctor" and not is_warned_of)):
                 faults.append(f"silent pass of {command} without {wheel}: {failure}")
             for error in [] if failure else errors:
@@ -100,6 +111,8 @@ class Trial:
         self.faults += faults
         if faults:
             return "wrong"
+        if refers_to_doctor:
+            return "import fails and scan only refers to doctor"
         if failure:
             return "import fails" if has_error else "import fails with only a warning"
         return "opened later" if has_error else "no error"

@@ -58,6 +58,7 @@ struct Analysis {
 
   Locations locations;
   std::vector<Input> inputs;
+  Strings site_folders;  // the scanned folders that hold all of an environment's packages
   Loads loads;
   Loads set_aside;  // their roles say why they are not judged
   Resolution resolution;

@@ -44,6 +44,7 @@ struct Skipped {
     no_variant_for_release,  // owner: a package; details: its framework
     stray_modules,           // owner: a package; subjects: its modules for another Python
     package_data,            // subjects: the files
+    python_code,             // subjects: the scanned folders of packages
     too_many_files,
     no_interpreter,
     no_link_record,          // subjects: the files without one

@@ -3,6 +3,7 @@
 
 #include <future>
 #include <map>
+#include <set>
 
 #include "cudalink/base/package_name.hpp"
 #include "cudalink/inputs/unexamined.hpp"
@@ -27,6 +28,10 @@ struct CondaRecord {
   std::vector<Requirement> requirements;
 };
 
+inline bool is_cuda_wheel(std::string_view name) {
+  return name.starts_with("nvidia-") || name.starts_with("cuda-");
+}
+
 class Packages : public InstalledPackages {
  public:
   Packages(const FileSystem& files, const PythonEnvironment& environment, ModulePath path,
@@ -45,7 +50,7 @@ class Packages : public InstalledPackages {
   std::vector<Requirement> requirements(const Distribution& distribution) const;
   // Those, and the ones of these extras.
   std::vector<Requirement> requirements_with(const Distribution& distribution, Strings extras) const;
-  // Those, and the ones of each extra that an installed package asks of it.
+  // Those, and the ones of each extra that an installed package asks of it, or that the user seems to have.
   std::vector<Requirement> requirements_in_use(const Distribution& distribution) const;
   // The installed ones among those, and among theirs.
   std::vector<const Distribution*> all_required_by(const Distribution& distribution) const;
@@ -85,7 +90,11 @@ class Packages : public InstalledPackages {
     std::map<const Distribution*, RecordedFiles> files;
   };
   const Records& records() const;
+  using Extra = std::pair<const Distribution*, std::string>;
   const std::map<std::string, Strings>& extras_in_use() const;
+  // `unasked` are the installed wheels of CUDA that nothing is yet known to require.
+  void add_extras_asked_by(std::vector<Extra> pending, std::set<std::string>& unasked) const;
+  std::vector<Extra> extras_that_explain(std::set<std::string> unasked) const;
   Listing walk() const;
   Strings roots_of(const Distribution& distribution) const;
 

@@ -20,13 +20,17 @@ struct UnmetRequirement {
   const Distribution* installed = nullptr;
   // The package that states it, where the user requires that one only for what it requires in turn.
   const Distribution* through = nullptr;
+  // Only an extra states it, and no record says which of those are in use.
+  bool is_of_extra = false;
   // The user's import cannot succeed without it.
   bool stops_import = false;
+  // The library that it would bring, where the user opens that by name and finds no other copy.
+  std::string lacking_library;
   // Of numpy_abi: the module that shows it. Empty if a table does.
   std::string module;
 };
 
-std::vector<UnmetRequirement> find_unmet_requirements(const PythonHost& host, const GpuPackages& packages,
+std::vector<UnmetRequirement> find_unmet_requirements(PythonHost& host, const GpuPackages& packages,
                                                       const Loads& loads);
 
 // Whether the library is one that the distribution would bring, as its name or the table of requirements

@@ -98,13 +98,25 @@ Case case_of(const Analysis& analysis, const MissingLibrary& missing, const Caus
           .group = group}};
 }
 
+// A package loads its plug-ins in turn. If one fails, those that need it lack it only for that reason.
+bool is_failing_sibling(const Analysis& analysis, const MissingLibrary& missing) {
+  const Load& load = *missing.load;
+  if (load.extension == nullptr || !load.alone || load.input.was_named()) return false;
+  return std::ranges::any_of(analysis.loads, [&](const Load& other) {
+    return other.extension == load.extension && contains(missing.copies, other.input.path) &&
+           !other.opening().found_all &&
+           !std::ranges::contains(other.record().libraries, base_name(load.input.path), &Library::name);
+  });
+}
+
 void add_missing_libraries(const Analysis& analysis, Cases& cases) {
   std::map<std::string, std::vector<const MissingLibrary*>> groups;
   for (const MissingLibrary& missing : analysis.resolution.missing_libraries) {
     const Library& library = missing.library();
     const bool is_absent =
         library.state == Library::State::not_found && (!library.rejection || missing.is_of_other_system);
-    if (!is_absent || traits_of(analysis.rules, library.name).driver) continue;
+    if (!is_absent || traits_of(analysis.rules, library.name).driver || is_failing_sibling(analysis, missing))
+      continue;
     const CauseKey cause = cause_of(analysis.rules, missing);
     groups[cause.detail + cause.name + cause.path].push_back(&missing);
   }

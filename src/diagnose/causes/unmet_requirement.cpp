@@ -11,7 +11,7 @@ namespace {
 using RequirementKind = UnmetRequirement::Kind;
 
 Severity severity_of(const UnmetRequirement& unmet) {
-  if (unmet.stops_import) return Severity::error;
+  if (unmet.stops_import || !unmet.lacking_library.empty()) return Severity::error;
   if (unmet.kind == RequirementKind::compatible) return Severity::note;
   // Compiled code is bound to the major version that it was built against.
   return unmet.kind == RequirementKind::other_major && unmet.user->is_compiled ? Severity::error
@@ -78,11 +78,14 @@ void check_unmet_requirement(const Analysis& analysis, Cases& cases) {
     if (is_told_by_library(analysis, unmet) || waits_for_framework(unmet)) continue;
     RequirementNotMet problem{&unmet};
     const Distribution* user = unmet.user->distribution;
-    Case found{
-        .rule = RuleId::unmet_requirement,
-        .severity = severity_of(unmet),
-        .subject = {.file = unmet.module.empty() ? user->info : unmet.module, .package = unmet.user->name},
-        .cause = {unmet.requirement.name}};
+    Case found{.rule = RuleId::unmet_requirement,
+               .severity = severity_of(unmet),
+               .confidence = unmet.is_of_extra || !unmet.lacking_library.empty() ? Confidence::inferred
+                                                                                 : Confidence::proven,
+               .subject = {.file = unmet.module.empty() ? user->info : unmet.module,
+                           .package = unmet.user->name,
+                           .library = unmet.lacking_library},
+               .cause = {unmet.requirement.name}};
     add_load_failures(analysis, unmet, found, problem.error);
     found.problem = problem;
     cases.push_back(std::move(found));

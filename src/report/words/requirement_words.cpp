@@ -42,6 +42,8 @@ Words words(const Analysis& /*analysis*/, const Finding& finding, const Requirem
                                              : fmt("and {} is installed", unmet.installed->version));
   }
   if (unmet.kind == compatible) words.message += ", which is meant to serve as well";
+  if (!unmet.lacking_library.empty())
+    words.add("so it lacks", unmet.lacking_library + ", which is nowhere on the search path either");
   if (unmet.through != nullptr) words.add("through", unmet.through->label());
   Strings others;
   for (const RequirementNotMet* each : finding.problems<RequirementNotMet>()) {

@@ -59,6 +59,8 @@ std::string describe(const Skipped& skipped, const Request& request) {
                  join_first(base_names(subjects), 3));
     case package_data:
       return fmt("taken for data of their packages, and not judged: {}", join_first(base_names(subjects), 3));
+    case python_code:
+      return "requirements, and libraries that only Python code opens, not checked: run cudalink doctor";
     case too_many_files: return "some packages not checked: the folders of sys.path hold too many files";
     case no_interpreter:
       return "interpreter check skipped: it is absent or no program, so assuming a usual one";
