@@ -120,5 +120,5 @@ def test_a_package_of_plug_ins_fails_with_its_largest_and_for_that_cause_alone(v
 
 def test_a_launcher_for_windows_in_a_package_is_data(venv, kernels):
     venv.library("ops/libops.so", fatbins=[kernels])
-    Windows(venv / "ops").link("launcher.exe", imports={"absent.dll": ["start"]})
+    Windows(venv / "ops").link("launcher.exe", imports={"absent.dll": ["launch"]})
     assert venv.scan(".").alarms == []

@@ -85,7 +85,7 @@ class TestTypedExtra:
         code = "import ctypes\ndef start(): ctypes.CDLL('libcuda.so.1')"
         venv.install_package("jit", code, requires=[*requires, 'nvidia-mathdx-cu99; extra == "more"'])
         metadata = venv / "jit-1.0.dist-info/METADATA"
-        metadata.write_text(metadata.read_text().rstrip() + "\nProvides-Extra: more\nProvides-Extra: cu99\n")
+        metadata.write_text("Provides-Extra: more\nProvides-Extra: cu99\n" + metadata.read_text())
         for wheel in installed:
             venv.install_package(wheel)
 
