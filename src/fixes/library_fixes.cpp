@@ -43,6 +43,10 @@ Fixes fixes_by_system_package(const Analysis& analysis, const MissingLibrary& mi
 Fixes fixes_for_other_version(const Rules& rules, const MissingLibrary& missing) {
   const std::string name = base_name(missing.library().name);
   const std::string other = base_name(missing.other_versions.front());
+  if (missing.lacks_only_link())
+    return {advice(
+        fmt("make a link named {} to {}, in a folder that is searched", name, missing.other_versions.front()),
+        Changes::file)};
   return {advice(fmt("install the {} that provides {}; major versions can live side by side",
                      is_released_with_cuda(rules, name) ? "CUDA release" : "package", name),
                  Changes::package),
@@ -72,6 +76,10 @@ Fixes fixes_for_absent(const Analysis& analysis, const Finding& finding, const L
     case off_search_path: return platform.fixes_by_finding(analysis, libraries_cured_together(finding));
     case other_version: return fixes_for_other_version(analysis.rules, missing);
     case framework_part:
+      if (missing.load->extension != nullptr && missing.load->framework == nullptr)
+        return {advice(fmt("install the {} that {} was built for",
+                           framework_of_part(analysis.rules, name)->framework, missing.load->extension->name),
+                       Changes::package)};
       return {advice(
           fmt("install a {} build that has {}, or rebuild {} against the one that is installed",
               framework_of_part(analysis.rules, name)->framework, base_name(name), base_name(finding.file())),

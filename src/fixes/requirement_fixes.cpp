@@ -20,15 +20,54 @@ std::string as_argument(const Requirement& requirement) {
          requirement.specifiers;
 }
 
-// "nvidia-cublas-cu12" for libcublas.so.12. Empty where the name does not tell the CUDA release.
-std::string wheel_of(const Rules& rules, const std::string& library) {
-  const Product* product = product_of(rules, library);
-  const auto version = library_version(library);
-  if (product == nullptr || !version || !is_released_with_cuda(rules, library)) return "";
-  const int cuda = version->major_part();
-  // From CUDA 13 on, the version of a wheel tells what the suffix did.
-  return cuda < 13 ? fmt("{}-cu{}", product->distributions.front(), cuda)
-                   : fmt("{}=={}.*", product->distributions.front(), cuda);
+// The row that is about this library's own wheel, which it names first.
+const Supplier* wheel_row_of(const Rules& rules, const std::string& library) {
+  for (const Supplier& row : rules.all<Supplier>()) {
+    if (!row.distributions.empty() && row.distributions.front().starts_with("nvidia-") &&
+        any_glob_matches(row.libraries, library_stem(library)))
+      return &row;
+  }
+  return nullptr;
+}
+
+// Installs NVIDIA's wheels of all the libraries. None unless each has one and a name tells the CUDA release.
+Fixes fixes_by_nvidias_wheels(const Analysis& analysis, const std::vector<const MissingLibrary*>& libraries,
+                              const Distribution& user) {
+  std::vector<const Supplier*> rows;
+  int cuda = 0;
+  for (const MissingLibrary* missing : libraries) {
+    const std::string& name = missing->library().name;
+    const Supplier* row = wheel_row_of(analysis.rules, name);
+    if (row == nullptr || !missing->copies.empty() || missing->load->format() != FileType::elf ||
+        !is_released_with_cuda(analysis.rules, name))
+      return {};
+    if (row->numbered_as_cuda) cuda = std::max(cuda, library_version(name).value_or(Version()).major_part());
+    if (!std::ranges::contains(rows, row)) rows.push_back(row);
+  }
+  if (cuda == 0) return {};
+  const auto folder_of_wheel = [&](const std::string& below) {
+    return analysis.locations.as_target_sees(fmt("{}/nvidia/{}/lib", folder_of(user.info), below));
+  };
+  Strings wheels;
+  Strings folders;
+  for (const Supplier* row : rows) {
+    const std::string& wheel = row->distributions.front();
+    // From CUDA 13 on, the wheels have no suffix and share one folder.
+    if (cuda < 13) {
+      wheels.push_back(fmt("{}-cu{}", wheel, cuda));
+      folders.push_back(folder_of_wheel(replace_all(wheel.substr(wheel.find('-') + 1), "-", "_")));
+    } else {
+      wheels.push_back(row->numbered_as_cuda ? fmt("{}=={}.*", wheel, cuda) : wheel);
+      add_once(folders, folder_of_wheel(fmt("cu{}", cuda)));
+    }
+  }
+  const Installer installer = installer_of(analysis, user);
+  Steps steps{installer.install(wheels)};
+  for (const std::string& folder : folders) steps.emplace_back(PrependToVariable{"LD_LIBRARY_PATH", folder});
+  return {installer.fix(wheels.size() == 1
+                            ? "install NVIDIA's wheel of it, and put that on the search path"
+                            : "install NVIDIA's wheels of them, and put those on the search path",
+                        steps)};
 }
 
 }  // namespace
@@ -57,15 +96,7 @@ Fixes fixes_by_wheels(const Analysis& analysis, const Finding& finding, const Ex
   }
   if (!required.empty())
     return {installer.fix("install the wheels that are required", {installer.install(required)})};
-  const MissingLibrary& first = *libraries.front();
-  const std::string wheel = wheel_of(analysis.rules, first.library().name);
-  if (wheel.empty() || !first.copies.empty() || first.load->format() != FileType::elf) return {};
-  const int cuda = library_version(first.library().name)->major_part();
-  const std::string below = cuda < 13 ? library_stem(first.library().name) : fmt("cu{}", cuda);
-  const std::string folder = analysis.locations.as_target_sees(
-      fmt("{}/nvidia/{}/lib", folder_of(extension.distribution->info), below));
-  return {installer.fix("install NVIDIA's wheel of it, and put that on the search path",
-                        {installer.install({wheel}), PrependToVariable{"LD_LIBRARY_PATH", folder}})};
+  return fixes_by_nvidias_wheels(analysis, libraries, *extension.distribution);
 }
 
 Fixes cures(const Analysis& analysis, const Finding& finding, const LibraryTooOld& problem) {

@@ -11,17 +11,6 @@
 namespace cudalink {
 namespace {
 
-struct Supplier {
-  static constexpr std::string_view table = "requirements";
-  static Supplier from(const Row& row) {
-    return {row.list("distributions"), row.list("libraries"), row.flag("numbered_as_cuda")};
-  }
-
-  Strings distributions;
-  Strings libraries;
-  bool numbered_as_cuda;
-};
-
 // "nvidia-cublas-cu12" gives "nvidia-cublas" and 12.
 std::pair<std::string, std::optional<int>> split_cuda_suffix(const std::string& distribution) {
   const auto suffix = distribution.rfind("-cu");

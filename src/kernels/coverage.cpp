@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "coverage_excuses.hpp"
+#include "cudalink/formats/store.hpp"
 #include "cudalink/kernels/device_code.hpp"
 #include "twin_fatbins.hpp"
 
@@ -50,11 +51,18 @@ void allow_relinking(const KernelFile& file, const Gpu& gpu, std::vector<FatbinF
   }
 }
 
-// Older wheels of a framework have cuDNN linked into the backend, and cuDNN chooses among its fatbins by GPU.
-// The framework's own come first and share one list of GPUs, so the first stands for them.
-bool loses_only_cudnn(const KernelFile& file, const Coverage& coverage) {
+// cuBLAS, which cuSOLVER brings too, shows by a variable that it reads, and cuDNN by its kernels' names.
+bool has_nvidias_library_linked_in(const KernelFile& file, const Coverage& coverage) {
   const auto is_cudnns = [](const std::string& kernel) { return kernel.contains("cudnn"); };
-  if (file.backend_of == nullptr || std::ranges::none_of(coverage.lost_kernels, is_cudnns)) return false;
+  if (file.backend_of != nullptr) return std::ranges::any_of(coverage.lost_kernels, is_cudnns);
+  return coverage.obstacle.fit == Fit::none && file.binary->contents().find_string("CUBLAS_LOGINFO_DBG");
+}
+
+// Such a library chooses among its fatbins by GPU. The file's own come first and share one list of GPUs, so
+// the first stands for them.
+bool loses_only_linked_in_library(const KernelFile& file, const Coverage& coverage) {
+  if (coverage.status != Coverage::Status::partial || !has_nvidias_library_linked_in(file, coverage))
+    return false;
   std::size_t first = 0;
   while (!file.code->has_kernels(first)) ++first;
   return is_usable(coverage.fits[first].fit);
@@ -86,7 +94,7 @@ void describe_loss(const KernelFile& file, const Gpu& gpu, const Indexes& lost, 
     for (const std::string& kernel : kernels) coverage.lost_kernels.push_back(demangle(kernel));
     if (!kernels.empty()) ++named;
   }
-  coverage.loses_only_specific = loses_only_cudnn(file, coverage);
+  coverage.loses_only_specific = loses_only_linked_in_library(file, coverage);
 }
 
 Coverage coverage_on(const KernelFile& file, const Gpu& gpu, const Toolkits& toolkits) {

@@ -58,12 +58,20 @@ bool is_for_newest_gpus_only(const KernelFile& file) {
   });
 }
 
+// A library that the file links, from a package that its own requires, and that is no framework.
+bool is_its_companion(const KernelFile& library, const KernelFile& file) {
+  return library.extension != nullptr && !library.traits->nvidia &&
+         std::ranges::contains(file.extension->requirements, library.extension->name, &Requirement::name) &&
+         std::ranges::contains(file.binary->image().dependencies, base_name(library.path), &Dependency::name);
+}
+
 // What only an old driver keeps from running counts, or one cause would make two findings.
 bool package_has_other_kernels(const Kernels& kernels, const CoverageTable& table, const KernelFile& file,
                                std::size_t column) {
   return std::ranges::any_of(kernels.files, [&](const KernelFile& other) {
     const Coverage& coverage = table[kernels.index_of(other)][column];
-    return &other != &file && other.extension == file.extension && other.role != Role::Kind::data &&
+    return &other != &file && (other.extension == file.extension || is_its_companion(other, file)) &&
+           other.role != Role::Kind::data &&
            (coverage.usable > 0 || coverage.obstacle.fit == Fit::needs_zstd_driver);
   });
 }

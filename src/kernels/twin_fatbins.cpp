@@ -12,8 +12,13 @@ constexpr std::size_t farthest_twin = 24;
 
 bool is_for_one_gpu(const Fatbin& fatbin) {
   return !fatbin.images.empty() && std::ranges::all_of(fatbin.images, [&](const DeviceImage& image) {
-    return image.kind == DeviceImage::Kind::sass && image.arch.sm == fatbin.images.front().arch.sm;
+    return image.arch.sm == fatbin.images.front().arch.sm;
   });
+}
+
+bool has_only_sass(const Fatbin& fatbin) {
+  return std::ranges::all_of(fatbin.images,
+                             [](const DeviceImage& image) { return image.kind == DeviceImage::Kind::sass; });
 }
 
 // Twins are instances of one template, or differ by a number in their names.
@@ -71,8 +76,9 @@ void remove_twins(const DeviceCode& code, const std::vector<FatbinFit>& fits, co
     const Fatbin& fatbin = code.fatbins()[index];
     // Code that hands the driver a fatbin for one GPU has chosen it.
     if (!is_for_one_gpu(fatbin)) return false;
-    return fatbin.is_constant ||
-           (fatbin.images.front().arch.sm < gpu.sm ? for_older : for_newer).has_twin(index);
+    if (fatbin.is_constant && has_only_sass(fatbin)) return true;
+    if (fatbin.images.front().arch.sm > gpu.sm) return for_newer.has_twin(index);
+    return has_only_sass(fatbin) && for_older.has_twin(index);
   });
 }
 

@@ -32,7 +32,7 @@ class Suppliers {
 
   bool requires_owner_of(const std::string& library) {
     if (owner_ == nullptr) return false;
-    if (!required_) required_ = packages_.all_required_by(*owner_);
+    if (!required_) required_ = find_required();
     return std::ranges::contains(*required_, packages_.owner_of(library));
   }
 
@@ -41,6 +41,22 @@ class Suppliers {
   }
 
  private:
+  // With those of an extra, if they are installed and the code imports them.
+  std::vector<const Distribution*> find_required() const {
+    std::vector<const Distribution*> required = packages_.all_required_by(*owner_);
+    for (const Requirement& requirement : packages_.declared_requirements(*owner_)) {
+      const Distribution* other = packages_.named(requirement.name);
+      if (other == nullptr || other == owner_ || !cuda_in(other->name) || is_cuda_wheel(other->name) ||
+          std::ranges::contains(required, other))
+        continue;
+      const Strings& roots = packages_.files_of(*other).roots;
+      if (roots.empty() || !source_.mentions({"import " + base_name(roots.front())})) continue;
+      required.push_back(other);
+      std::ranges::copy(packages_.all_required_by(*other), std::back_inserter(required));
+    }
+    return required;
+  }
+
   const Packages& packages_;
   std::string folder_;
   const Distribution* owner_;
@@ -81,8 +97,20 @@ class Preloader {
       const Library& library = trial.process->record().libraries[index];
       if (library.state != Library::State::not_found || library.optional) continue;
       if (const std::string copy = shipped_copy(library.name, path, depth); !copy.empty())
-        preload(copy, false, depth);
+        preload(copy, false, depth, library.name);
     }
+  }
+
+  // The package's import has run another of its modules by then, which may have opened libraries for all.
+  bool comes_after_native_opener(const std::string& path) const {
+    const PackageSource& source = suppliers_.source();
+    if (!is_tagged_module(path) || source.always_imports_file(path)) return false;
+    return std::ranges::any_of(host_.packages.native_files(), [&](const std::string& file) {
+      if (!is_tagged_module(file) || !suppliers_.ships(file) || !source.always_imports_file(file))
+        return false;
+      const Binary* module = host_.context.store.find(file).binary;
+      return module != nullptr && !module->problem() && module->contents().symbols().has_import("dlopen");
+    });
   }
 
   void supply_symbols(const std::string& path, int depth) {
@@ -90,7 +118,8 @@ class Preloader {
     const LoadStep& step = trial.open(path);
     if (!step.found_all || step.missing_symbols.empty()) return;
     const PackageSource& source = suppliers_.source();
-    if (!(any_will_do_ || source.opens_libraries()) || !source.mentions({"RTLD_GLOBAL"})) return;
+    const bool python_opens = (any_will_do_ || source.opens_libraries()) && source.mentions({"RTLD_GLOBAL"});
+    if (!python_opens && !comes_after_native_opener(path)) return;
     for (const std::string& file : host_.packages.native_files()) {
       const Binary* binary =
           file != path && suppliers_.ships(file) ? host_.context.store.find(file).binary : nullptr;
@@ -101,16 +130,34 @@ class Preloader {
     }
   }
 
-  void preload(const std::string& path, bool global, int depth) {
+  void preload(const std::string& path, bool global, int depth, const std::string& name = "") {
     if (contains(tried_, path)) return;
     tried_.push_back(path);
     prepare(path, depth + 1);
-    imports_.preload(path, global);
+    if (imports_.preload(path, global) || name.empty()) return;
+    const std::vector<LoadStep>& steps = imports_.process->record().steps;
+    if (!steps.back().found_all) imports_.failed_preloads.push_back({name, {steps.size() - 1}});
   }
 
   // A package of libraries opens them when it is imported, and then its user need not.
   bool is_opened_by_its_package(const std::string& library) const {
     return suppliers_.mentions_package_of(library) && host_.packages.source_around(library).opens_libraries();
+  }
+
+  // Without a call of its own: the library's package opens it, or the code spells its name for native code.
+  bool is_handed_on(const std::string& library) const {
+    return suppliers_.source().mentions({base_name(library)}) ||
+           host_.packages.source_around(library).opens_libraries();
+  }
+
+  // A wheel cannot hold the link libx.so.2, so its code opens libx.so.2.0.1.
+  Strings shipped_with_soname(const std::string& name) const {
+    Strings files = installed_as(host_.packages, name, true);
+    std::erase_if(files, [&](const std::string& file) {
+      const Binary* binary = suppliers_.ships(file) ? host_.context.store.find(file).binary : nullptr;
+      return binary == nullptr || binary->problem() || binary->image().soname != name;
+    });
+    return files;
   }
 
   std::string shipped_copy(const std::string& name, const std::string& user, int depth) {
@@ -126,12 +173,13 @@ class Preloader {
       for (std::string& file : installed_as(host_.packages, name, false))
         (suppliers_.ships(file) ? own : others).push_back(std::move(file));
     }
+    if (own.empty() && others.empty()) own = shipped_with_soname(name);
     if (own.empty() && others.empty()) return "";
     // Whoever preloads a library sees to what that needs, too.
     const bool opens = any_will_do_ || depth > 0 || suppliers_.source().opens_libraries();
     if (!own.empty()) return opens ? own.front() : "";
     for (const std::string& file : others) {
-      if (opens && suppliers_.requires_owner_of(file)) return file;
+      if (suppliers_.requires_owner_of(file) && (opens || is_handed_on(file))) return file;
     }
     for (const std::string& file : others) {
       if (opens ? any_will_do_ || suppliers_.mentions_package_of(file) : is_opened_by_its_package(file))

@@ -108,9 +108,14 @@ class PackageSurvey {
     for (const std::string& path : files.native) {
       const auto literals = signs_.literals.find(path);
       if (literals == signs_.literals.end()) continue;
-      const auto message = std::ranges::find_if(literals->second, says_cuda_is_left_out);
-      if (message == literals->second.end()) continue;
-      const Strings lines = split_items(*message, "\n");
+      // The shortest is the error message, and the others are documentation.
+      std::string shortest;
+      for (const std::string& literal : literals->second) {
+        if (says_cuda_is_left_out(literal) && (shortest.empty() || literal.size() < shortest.size()))
+          shortest = literal;
+      }
+      if (shortest.empty()) continue;
+      const Strings lines = split_items(shortest, "\n");
       const auto line = std::ranges::find_if(lines, says_cuda_is_left_out);
       return line != lines.end() ? *line : lines.front();
     }

@@ -7,6 +7,7 @@
 #include "cudalink/formats/store.hpp"
 #include "cudalink/os/files.hpp"
 #include "cudalink/python/host.hpp"
+#include "cudalink/python/source_text.hpp"
 #include "cudalink/resolve/gpu_packages.hpp"
 #include "cudalink/tables/libraries.hpp"
 #include "role_steps.hpp"
@@ -67,6 +68,28 @@ const Binary* main_plug_in(const Rules& rules, const PackageLoads& package) {
   return largest;
 }
 
+// Its libraries of CUDA are an extra that was not installed, so it is meant to work without them too.
+bool is_left_without_gpu_extra(const Load& load) {
+  const Distribution* own = load.extension->distribution;
+  if (own == nullptr || load.opening().found_all || is_named_for_gpu(own->name)) return false;
+  const Packages& packages = load.extension->host->packages;
+  const auto is_absent_extra = [&](const Requirement& each) {
+    return is_named_for_gpu(each.name) && each.marker.contains("extra") &&
+           packages.named(each.name) == nullptr;
+  };
+  return std::ranges::any_of(packages.declared_requirements(*own), is_absent_extra) &&
+         std::ranges::none_of(packages.requirements_in_use(*own), is_named_for_gpu, &Requirement::name) &&
+         !source_of(load).always_imports_file(load.input.path);
+}
+
+// The top of its package opens it by name, as `for name in ["ops"]: load_library(name + ".so")` does.
+bool is_opened_by_top_of_package(const Context& context, const Load& load) {
+  const std::string source = context.files->read_text(load.extension->folder + "/__init__.py").value_or("");
+  const std::string name = base_name(load.input.path);
+  const Strings literals = source.contains("load_library(") ? string_literals(source) : Strings();
+  return contains(literals, name) || contains(literals, split(name, ".").front());
+}
+
 // Who names a wheel, or one package's folder, asks about each file in it.
 bool is_asked_about_whole(const Context& context, const Load& load, Question question) {
   if (question != Question::the_files) return question == Question::environment;
@@ -83,6 +106,13 @@ void mark_features_of(const Context& context, const PackageLoads& package, Quest
     return any_works && load->role.evidence == Role::Evidence::no_variant_loads;
   };
   PackageLoads holders = kernel_holders(package);
+  if (!holders.empty() && is_left_without_gpu_extra(*holders.front()) &&
+      is_asked_about_whole(context, *holders.front(), question)) {
+    for (Load* load : package) {
+      if (!source_of(*load).always_imports_file(load->input.path)) load->role.kind = Role::Kind::feature;
+    }
+    return;
+  }
   std::erase_if(holders, is_lost_set);
   const auto opened =
       std::ranges::find_if(holders, [&](const Load* load) { return is_opened_from_python(*load, package); });
@@ -93,6 +123,8 @@ void mark_features_of(const Context& context, const PackageLoads& package, Quest
     const bool may_fail = !load->opening().succeeded() || load->input.binary->has_fatbins();
     if (may_fail && load->input.binary != main && source_of(*load).always_imports_file(load->input.path))
       vital.insert(load->input.binary);
+    const bool lacks_symbols = load->opening().found_all && !load->opening().succeeded();
+    if (lacks_symbols && is_opened_by_top_of_package(context, *load)) vital.insert(load->input.binary);
     const bool is_needed = main != nullptr ? has_loaded(*load, main) : is_module(*load) && !is_lost_set(load);
     if (!is_needed && !vital.contains(load->input.binary) && package.size() > 1 &&
         is_asked_about_whole(context, *load, question))

@@ -111,29 +111,65 @@ bool is_left_to_a_host(const MissingLibrary& missing) {
 // The loads in which one file lacks one library.
 using Occurrences = std::vector<MissingLibrary>;
 
+using StageAndLibrary = std::pair<Stage, std::size_t>;
+
+// A library whose preload failed is there all the same. What counts is the one that it lacks in turn.
+void add_lacking(const Load& load, const Stage& stage, Strings& followed,
+                 std::vector<StageAndLibrary>& lacking) {
+  for (const std::size_t index : load.step(stage).closure) {
+    const Library& library = load.library(index);
+    if (!library.is_missing() || (library.optional && !library.is_left_to_driver)) continue;
+    const auto preload = std::ranges::find(load.failed_preloads, library.name, &FailedPreload::name);
+    if (preload == load.failed_preloads.end() || stage.run_time != nullptr) {
+      lacking.emplace_back(stage, index);
+    } else if (!contains(followed, library.name)) {
+      followed.push_back(library.name);
+      add_lacking(load, preload->stage, followed, lacking);
+    }
+  }
+}
+
+std::vector<StageAndLibrary> libraries_lacking(const Load& load) {
+  std::vector<StageAndLibrary> lacking;
+  for (const Stage& stage : load.stages) {
+    const std::size_t before = lacking.size();
+    Strings followed;
+    add_lacking(load, stage, followed, lacking);
+    if (lacking.size() > before || followed.empty()) continue;
+    // The preloads lack only each other.
+    for (const std::size_t index : load.step(stage).closure) {
+      if (load.library(index).is_missing()) lacking.emplace_back(stage, index);
+    }
+  }
+  return lacking;
+}
+
 std::vector<Occurrences> find_occurrences(const Context& context, const Loads& loads) {
   std::vector<Occurrences> all;
   std::map<std::tuple<std::string, const Binary*, bool>, std::size_t> places;
   for (const Load& load : loads) {
     if (load.role.is_spare_variant()) continue;
-    for (const Stage& stage : load.stages) {
-      for (const std::size_t index : load.step(stage).closure) {
-        const Library& library = load.library(index);
-        if (!library.is_missing() || (library.optional && !library.is_left_to_driver)) continue;
-        MissingLibrary missing{&load, stage, index, excuse_for(context, loads, load, stage, library)};
-        const Binary* requester = load.library(missing.requester()).binary;
-        const auto [place, is_new] =
-            places.try_emplace({library.name, requester, stage.run_time != nullptr}, all.size());
-        if (is_new) all.emplace_back();
-        Occurrences& occurrences = all[place->second];
-        if (is_new || occurrences.back().load != &load) occurrences.push_back(std::move(missing));
-      }
+    for (const auto& [stage, index] : libraries_lacking(load)) {
+      const Library& library = load.library(index);
+      MissingLibrary missing{&load, stage, index, excuse_for(context, loads, load, stage, library)};
+      const Binary* requester = load.library(missing.requester()).binary;
+      const auto [place, is_new] =
+          places.try_emplace({library.name, requester, stage.run_time != nullptr}, all.size());
+      if (is_new) all.emplace_back();
+      Occurrences& occurrences = all[place->second];
+      if (is_new || occurrences.back().load != &load) occurrences.push_back(std::move(missing));
     }
   }
   return all;
 }
 
 }  // namespace
+
+bool MissingLibrary::lacks_only_link() const {
+  const std::string name = base_name(library().name);
+  return !other_versions.empty() && library_version(name) &&
+         base_name(other_versions.front()).starts_with(name + ".");
+}
 
 bool MissingLibrary::is_searched_by_python() const {
   return std::ranges::contains(*tried, found_by::module_folder,

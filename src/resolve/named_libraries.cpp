@@ -120,6 +120,7 @@ std::vector<NamedLibrary> libraries_named_by(const PythonHost& host, const Distr
   }
   for (const std::string& path : files.likely_to_open_cuda) {
     if (signs.python_sources.contains(path)) add_from_python(host, distribution, path, signs, libraries);
+    if (signs.driver_callers.contains(path)) libraries.push_back({path, {"libcuda.so.1"}});
   }
   return libraries;
 }

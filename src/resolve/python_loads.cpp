@@ -34,6 +34,7 @@ Load open_after(PythonHost& host, const Framework* framework, const Input& input
     imports.open(input.path, false, must_be_whole);
   }
   load.process = imports.process;
+  load.failed_preloads = imports.failed_preloads;
   load.own_step = imports.stages.back().step;
   if (is_reached) load.stages.push_back(imports.stages.back());
   return load;

@@ -70,6 +70,35 @@ Evidence why_optional(const Context& context, const Load& load) {
   return is_imported_on_demand(context, load) ? Evidence::imported_on_demand : Evidence::none;
 }
 
+// Such as Open3D's operators for PyTorch.
+bool is_for_absent_framework(const Context& context, const Load& load, const Loads& loads) {
+  if (!is_found_in_package(load) || load.framework != nullptr || load.extension->distribution == nullptr)
+    return false;
+  const Packages& packages = load.extension->host->packages;
+  const Distribution& own = *load.extension->distribution;
+  const auto lacks_it = [&](const Load& each, const PythonFramework& row) {
+    return std::ranges::any_of(each.opening().closure, [&](std::size_t index) {
+      const Layout* layout = each.library(index).is_missing()
+                                 ? framework_of_part(context.rules, each.library(index).name)
+                                 : nullptr;
+      return layout != nullptr && layout->framework == row.name;
+    });
+  };
+  for (const PythonFramework& row : context.rules.all<PythonFramework>()) {
+    if (!lacks_it(load, row)) continue;
+    const auto is_it = [&](const Requirement& each) {
+      return any_glob_matches(row.distributions, each.name);
+    };
+    const auto does_without = [&](const Load& other) {
+      return other.extension == load.extension && other.process && !lacks_it(other, row);
+    };
+    return std::ranges::none_of(packages.requirements_in_use(own), is_it) &&
+           std::ranges::any_of(loads, does_without) &&
+           !packages.source_of(own).always_imports().contains(row.package);
+  }
+  return false;
+}
+
 bool is_stray_module(const Load& load) {
   return is_found_in_package(load) && load.extension->host->is_stray_module(load.input.path);
 }
@@ -159,7 +188,12 @@ void set_aside_bundled_libraries(const FileSystem& files, Loads& loads) {
 }  // namespace
 
 Loads with_roles(Context& context, Loads loads, Question question) {
-  for (Load& load : loads) load.role = own_role(context, load, question);
+  for (Load& load : loads) {
+    load.role = own_role(context, load, question);
+    if (load.role.evidence == Evidence::none && !load.opening().found_all &&
+        is_for_absent_framework(context, load, loads))
+      load.role = {Role::Kind::optional, Evidence::for_absent_framework, question == Question::environment};
+  }
   if (question != Question::each_file) choose_numbered_variants(loads);
   set_aside_bundled_libraries(*context.files, loads);
   mark_optional_files(context, loads, mark_features(context, loads, question), question);

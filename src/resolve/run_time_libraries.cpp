@@ -2,6 +2,8 @@
 // whose names a file holds among its strings.
 
 #include <algorithm>
+#include <set>
+
 #include "cudalink/base/path.hpp"
 #include "cudalink/formats/store.hpp"
 #include "cudalink/python/host.hpp"
@@ -118,7 +120,10 @@ void open_run_time_libraries(Context& context, Load& load) {
     }
   }
   std::vector<std::size_t> loaded = load.loaded();
+  // An open that fails is undone, so the next one loads the same files again, and they would open the next.
+  std::set<const Binary*> openers;
   for (std::size_t i = 0; i < loaded.size(); ++i) {
+    if (!openers.insert(load.library(loaded[i]).binary).second) continue;
     const std::size_t stages_before = load.stages.size();
     const std::string stem = unhashed_stem(load.library(loaded[i]).name);
     for (const RunTimeLibrary& row : context.rules.all<RunTimeLibrary>()) {

@@ -62,6 +62,9 @@ bool may_open_library(std::string_view source) {
          has_any({".so", "find_library"});
 }
 
+// However it gets hold of the driver's library.
+bool calls_driver(std::string_view source) { return source.contains(".cuLaunchKernel("); }
+
 // What there is to search in one distribution.
 struct PackageSearch {
   Strings python_files;
@@ -90,6 +93,7 @@ TextSigns run_searches(const FileSystem& files, const std::vector<PackageSearch>
     bool shows_cuda = package.shows_cuda;
     for (const std::string& path : package.python_files) {
       std::string source = files.read_text(path).value_or("");
+      if (calls_driver(source)) signs.driver_callers.insert(path);
       if (!may_open_library(source)) continue;
       shows_cuda = shows_cuda || source.contains("\"libcuda.so");
       signs.literals[path] = string_literals(source);

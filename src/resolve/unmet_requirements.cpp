@@ -125,6 +125,8 @@ class RequirementJudge {
 
   // The system's copy of one of NVIDIA's libraries serves as well as the wheel's.
   bool is_loaded_from_elsewhere(const std::string& name) const {
+    // librmm.so stands in for the wheel librmm, and not for the Python package rmm.
+    if (!is_cuda_wheel(name) && !name.starts_with("lib")) return false;
     return std::ranges::any_of(loads_, [&](const Load& load) {
       return std::ranges::any_of(load.loaded(), [&](std::size_t index) {
         const Library& library = load.library(index);

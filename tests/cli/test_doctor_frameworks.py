@@ -90,7 +90,7 @@ def test_a_cuda_build_is_silent_and_judged(venv, kernels, install):
 @pytest.mark.parametrize(
     ("install", "wanted"),
     [
-        (cupy, "cupy-cuda12x[ctk]"),
+        (cupy, "cupy-cuda12x[ctk]>=14"),
         (onnxruntime, "onnxruntime-gpu[cuda,cudnn]==1.23.2"),
         (jax, "jax[cuda12]"),
         (tensorflow, "tensorflow[and-cuda]"),

@@ -76,16 +76,16 @@ def test_an_extra_counts_only_where_a_package_asks_for_it(venv):
 
 
 class TestTypedExtra:
-    """pip records no extra that the user typed. No machine has CUDA 99, so none of its own can stand in."""
+    """pip records no extra that the user typed. No machine has CUDA 79, so none of its own can stand in."""
 
-    WHEELS = ("nvidia-cuda-nvrtc-cu99", "nvidia-cuda-nvcc-cu99", "nvidia-nvjitlink-cu99")
+    WHEELS = ("nvidia-cuda-nvrtc-cu79", "nvidia-cuda-nvcc-cu79", "nvidia-nvjitlink-cu79")
 
     def install(self, venv, *installed):
-        requires = [f'{wheel}; extra == "{extra}"' for wheel in self.WHEELS for extra in ("cu99", "more")]
+        requires = [f'{wheel}; extra == "{extra}"' for wheel in self.WHEELS for extra in ("cu79", "more")]
         code = "import ctypes\ndef start(): ctypes.CDLL('libcuda.so.1')"
-        venv.install_package("jit", code, requires=[*requires, 'nvidia-mathdx-cu99; extra == "more"'])
+        venv.install_package("jit", code, requires=[*requires, 'nvidia-mathdx-cu79; extra == "more"'])
         metadata = venv / "jit-1.0.dist-info/METADATA"
-        metadata.write_text("Provides-Extra: more\nProvides-Extra: cu99\n" + metadata.read_text())
+        metadata.write_text("Provides-Extra: more\nProvides-Extra: cu79\n" + metadata.read_text())
         for wheel in installed:
             venv.install_package(wheel)
 
@@ -104,7 +104,7 @@ class TestTypedExtra:
         self.install(venv, *self.WHEELS[1:])
         result = venv.doctor()
         assert (result.alarms, result.packages["jit"]) == ([(UNMET, "error")], "fails")
-        shop.library("libnvrtc.so.99")
+        shop.library("libnvrtc.so.79")
         assert venv.doctor(env={"LD_LIBRARY_PATH": shop.folder}).alarms == []
 
 

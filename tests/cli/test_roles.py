@@ -2,6 +2,7 @@
 
 import pytest
 from python_environments import Venv, calls
+from support import RPATH
 
 MISMATCH = [("framework-version-mismatch", "error")]
 FITS = calls("int device_count(int)", "device_count(0)")
@@ -133,6 +134,31 @@ def test_a_fatbin_for_one_newer_gpu_is_no_loss_where_each_gpu_has_its_own(shop, 
     assert (
         shop.scan("libops.so", "--gpu", "a100").alarms == [("partial-kernel-coverage", "warning")] * is_lost
     )
+
+
+@pytest.mark.parametrize("text, is_lost", [("CUBLAS_LOGINFO_DBG", False), ("LOG", True)])
+def test_a_linked_in_cublas_has_fatbins_for_other_gpus(shop, text, is_lost):
+    fatbins = [shop.fatbin("own", "sm_80"), shop.fatbin("gemm", "sm_90")]
+    shop.library("libops.so", f'const char* variable = "{text}";', fatbins=fatbins)
+    assert (
+        shop.scan("libops.so", "--gpu", "a100").alarms == [("partial-kernel-coverage", "warning")] * is_lost
+    )
+
+
+def test_a_module_for_hopper_is_an_add_on_to_the_required_library_that_it_links(venv, shop):
+    library = venv.library("base_ops/libbase.so", fatbins=[shop.fatbin("k", "sm_80")])
+    venv.install_package("base-ops")
+    venv.module("ops/_C", "", library, RPATH + "$ORIGIN/../base_ops", fatbins=[shop.fatbin("k", "sm_90a")])
+    venv.install_package("ops", "from . import _C", requires=["base-ops"])
+    assert venv.doctor("--gpu", "a100").alarms == []
+
+
+def test_a_library_that_the_top_of_its_package_loads_by_name_is_essential(venv, shop):
+    venv.install_extension("ops", fatbins=[shop.fatbin("k", "sm_80")])
+    venv.library("ops/more.so", "extern int gone; int* use = &gone;", "torch/lib/libc10.so")
+    assert venv.doctor().packages["ops"] == "degraded"
+    venv.write("ops/__init__.py", 'import torch\nfor name in ["more"]: load_library(name + ".so")')
+    assert venv.doctor().packages["ops"] == "fails"
 
 
 def test_twins_too_large_to_unpack_quickly_are_told_by_their_start(shop):

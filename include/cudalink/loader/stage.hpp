@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 namespace cudalink {
 
@@ -12,6 +13,12 @@ struct Stage {
   // Set for a library that is opened only when it is first used.
   const RunTimeLibrary* run_time = nullptr;
   std::size_t opener = 0;
+};
+
+// A library that a package loads before the module that needs it, and that lacks a library of its own.
+struct FailedPreload {
+  std::string name;  // by which the module asks for it
+  Stage stage;
 };
 
 }  // namespace cudalink

@@ -19,8 +19,9 @@ struct Imports {
   std::shared_ptr<Process> process;
   std::vector<Stage> stages;
   Strings dll_folders;
+  std::vector<FailedPreload> failed_preloads;
 
-  Imports clone() const { return {process->clone(), stages, dll_folders}; }
+  Imports clone() const { return {process->clone(), stages, dll_folders, failed_preloads}; }
   // As `import` and ctypes do it. Adds a stage.
   const LoadStep& open(const std::string& path, bool global = false, bool bind_now = true);
   // For an open whose errors Python code swallows: adds a stage only if it succeeds.

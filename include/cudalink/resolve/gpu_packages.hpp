@@ -2,6 +2,7 @@
 #pragma once
 
 #include <future>
+#include <set>
 
 #include "cudalink/resolve/load.hpp"
 
@@ -64,6 +65,7 @@ bool is_named_for_gpu(std::string_view distribution);
 struct TextSigns {
   std::map<std::string, Strings> literals;  // by file, those that name a library or say that CUDA is left out
   std::map<std::string, std::string> python_sources;  // by file, of those that may open a library
+  std::set<std::string> driver_callers;               // the Python files that launch kernels
 };
 
 // Reads those beside the caller's other work, since that takes as long as all the loading.

@@ -19,6 +19,7 @@ struct Load {
   std::shared_ptr<Process> process;
   std::size_t own_step = 0;
   std::vector<Stage> stages;
+  std::vector<FailedPreload> failed_preloads;
   // A library with no known program, which may rely on whatever loads it.
   bool alone = false;
   // In a Python environment: the framework that is imported first or that the file belongs to, and the

@@ -37,6 +37,8 @@ struct MissingLibrary {
   const Library& library() const { return load->library(index); }
   std::size_t requester() const { return library().needed_by.value_or(load->root()); }
   const std::string& requester_file() const { return load->shown(requester()); }
+  // Whether the other version is libx.so.2.0.1 where libx.so.2 is asked for.
+  bool lacks_only_link() const;
   // Windows: whether the search takes Python's order, which leaves PATH out.
   bool is_searched_by_python() const;
 };

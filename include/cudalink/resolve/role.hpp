@@ -21,6 +21,7 @@ struct Role {
     unused_by_packages,     // it is one of NVIDIA's, and none of the scanned packages loads it
     imported_on_demand,     // it has nothing to do with CUDA, and no import of it stands at the top level
     listed_as_optional,     // by the package's table row
+    for_absent_framework,   // its package does not require that, and has other files
     unused_by_import,       // its framework is imported without it
     lacks_nothing_of_cuda,  // it is no module, or has numbered siblings, and lacks only other libraries
     for_other_release,      // its name is that of another release of its framework

@@ -50,6 +50,18 @@ struct LibraryTraits {
   std::optional<Version> oldest_gpu;
 };
 
+// The libraries that some Python distributions bring.
+struct Supplier {
+  static constexpr std::string_view table = "requirements";
+  static Supplier from(const Row& row) {
+    return {row.list("distributions"), row.list("libraries"), row.flag("numbered_as_cuda")};
+  }
+
+  Strings distributions;
+  Strings libraries;
+  bool numbered_as_cuda = false;
+};
+
 // The first row that matches, or one with no traits.
 const LibraryTraits& traits_of(const Rules& rules, std::string_view library);
 // Whether the program that opens a library is the one to define this symbol, as Python does Py*.

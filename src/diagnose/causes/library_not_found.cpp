@@ -35,8 +35,25 @@ Situation situation_of(const Rules& rules, const MissingLibrary& missing) {
                                                                      : Situation::absent;
 }
 
+// cuBLAS for both of its libraries.
+std::string product_name(const Rules& rules, const std::string& library) {
+  const Product* product = product_of(rules, library);
+  return product != nullptr ? product->name : library_stem(library);
+}
+
+// Then its cause is that of every other package that lacks the same one.
+bool lacks_one_product(const Analysis& analysis, const MissingLibrary& missing) {
+  const std::string product = product_name(analysis.rules, missing.library().name);
+  return std::ranges::none_of(analysis.resolution.missing_libraries, [&](const MissingLibrary& other) {
+    if (other.load->extension != missing.load->extension || other.excuse != Excuse::none) return false;
+    const LibraryTraits& traits = traits_of(analysis.rules, other.library().name);
+    return traits.nvidia && !traits.driver && product_name(analysis.rules, other.library().name) != product;
+  });
+}
+
 // Libraries that one step cures have one cause.
-CauseKey cause_of(const Rules& rules, const MissingLibrary& missing) {
+CauseKey cause_of(const Analysis& analysis, const MissingLibrary& missing) {
+  const Rules& rules = analysis.rules;
   const Load& load = *missing.load;
   const std::string& name = missing.library().name;
   const Situation situation = situation_of(rules, missing);
@@ -58,14 +75,19 @@ CauseKey cause_of(const Rules& rules, const MissingLibrary& missing) {
   // On Windows they come as one install, in one folder.
   if (is_nvidias && load.format() == FileType::pe) return {"no CUDA"};
   if (is_nvidias && load.extension != nullptr && missing.excuse == Excuse::none)
-    return {"NVIDIA's libraries for " + load.extension->name};
+    return {lacks_one_product(analysis, missing) ? product_name(rules, name)
+                                                 : "NVIDIA's libraries for " + load.extension->name};
+  if (situation == Situation::framework_part && load.extension != nullptr && load.framework == nullptr)
+    return {"no " + framework_of_part(rules, name)->framework};
   return {library_stem(name)};
 }
 
 // Null if it is an extension's own module that lacks the library.
 const Framework* framework_lacking(const MissingLibrary& missing) {
   const Load& load = *missing.load;
+  const auto is_its_stage = [&](const FailedPreload& each) { return each.stage.step == missing.stage.step; };
   const bool is_own_stage = missing.stage.step == load.own_step ||
+                            std::ranges::any_of(load.failed_preloads, is_its_stage) ||
                             std::ranges::contains(load.named_libraries, missing.stage.run_time,
                                                   &std::shared_ptr<const RunTimeLibrary>::get);
   return load.extension != nullptr && is_own_stage ? nullptr : load.framework;
@@ -81,12 +103,35 @@ Confidence confidence_of(const Analysis& analysis, const MissingLibrary& missing
                                                                                    : Confidence::proven;
 }
 
+// As CUDA-Q loads NVIDIA's wheels, in which the CuPy 13 that it requires does not look by itself.
+bool may_be_loaded_by_user_of_framework(const Analysis& analysis, const MissingLibrary& missing) {
+  const Load& own = *missing.load;
+  if (own.extension != nullptr || own.framework == nullptr || missing.stage.run_time == nullptr ||
+      missing.copies.empty())
+    return false;
+  const auto is_framework = [&](const Requirement& each) {
+    return any_glob_matches(own.framework->row->distributions, each.name);
+  };
+  return std::ranges::any_of(analysis.loads, [&](const Load& load) {
+    const auto is_from_wheel = [&](std::size_t index) {
+      return load.library(index).path().contains("/nvidia/");
+    };
+    return load.extension != nullptr && std::ranges::any_of(load.extension->requirements, is_framework) &&
+           std::ranges::any_of(load.loaded(), is_from_wheel);
+  });
+}
+
+Severity severity_of(const Analysis& analysis, const MissingLibrary& missing) {
+  if (missing.excuse != Excuse::none) return Severity::note;
+  return may_be_loaded_by_user_of_framework(analysis, missing) ? Severity::warning
+                                                               : severity_in(analysis, missing.stage);
+}
+
 Case case_of(const Analysis& analysis, const MissingLibrary& missing, const CauseKey& cause,
              std::size_t group) {
-  const bool is_excused = missing.excuse != Excuse::none;
   return {
       .rule = RuleId::library_not_found,
-      .severity = is_excused ? Severity::note : severity_in(analysis, missing.stage),
+      .severity = severity_of(analysis, missing),
       .confidence = confidence_of(analysis, missing),
       .subject = subject_of(missing),
       .cause = cause,
@@ -98,26 +143,14 @@ Case case_of(const Analysis& analysis, const MissingLibrary& missing, const Caus
           .group = group}};
 }
 
-// A package loads its plug-ins in turn. If one fails, those that need it lack it only for that reason.
-bool is_failing_sibling(const Analysis& analysis, const MissingLibrary& missing) {
-  const Load& load = *missing.load;
-  if (load.extension == nullptr || !load.alone || load.input.was_named()) return false;
-  return std::ranges::any_of(analysis.loads, [&](const Load& other) {
-    return other.extension == load.extension && contains(missing.copies, other.input.path) &&
-           !other.opening().found_all &&
-           !std::ranges::contains(other.record().libraries, base_name(load.input.path), &Library::name);
-  });
-}
-
 void add_missing_libraries(const Analysis& analysis, Cases& cases) {
   std::map<std::string, std::vector<const MissingLibrary*>> groups;
   for (const MissingLibrary& missing : analysis.resolution.missing_libraries) {
     const Library& library = missing.library();
     const bool is_absent =
         library.state == Library::State::not_found && (!library.rejection || missing.is_of_other_system);
-    if (!is_absent || traits_of(analysis.rules, library.name).driver || is_failing_sibling(analysis, missing))
-      continue;
-    const CauseKey cause = cause_of(analysis.rules, missing);
+    if (!is_absent || traits_of(analysis.rules, library.name).driver) continue;
+    const CauseKey cause = cause_of(analysis, missing);
     groups[cause.detail + cause.name + cause.path].push_back(&missing);
   }
 
@@ -125,7 +158,7 @@ void add_missing_libraries(const Analysis& analysis, Cases& cases) {
     std::ranges::stable_partition(
         group, [](const MissingLibrary* missing) { return missing->stage.run_time == nullptr; });
     const MissingLibrary& first = *group.front();
-    CauseKey cause = cause_of(analysis.rules, first);
+    CauseKey cause = cause_of(analysis, first);
     // One install brings all of NVIDIA's libraries that a framework lacks.
     const Framework* framework = framework_lacking(first);
     if (framework != nullptr && first.excuse == Excuse::none &&

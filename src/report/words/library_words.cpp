@@ -66,6 +66,11 @@ void add_search(const Analysis& analysis, const LibraryNotFound& problem, Words&
   if (problem.situation != LibraryNotFound::Situation::other_version) return;
 
   for (const std::string& path : missing.other_versions) words.add("installed", path);
+  if (missing.lacks_only_link()) {
+    words.message +=
+        fmt("; {} is installed, without a link of that name", base_name(missing.other_versions.front()));
+    return;
+  }
   const bool is_cuda = is_released_with_cuda(analysis.rules, missing.library().name);
   words.message += fmt("; only another {}major version is installed, {}", is_cuda ? "CUDA " : "",
                        base_name(missing.other_versions.front()));
