@@ -118,8 +118,9 @@ def test_parts_of_cudnn_that_open_each_other_and_fail_are_followed_once(shop):
     name = 'const char* part = "libcudnn_heuristic.so";'
     graph = shop.library("libcudnn_graph.so.99", name, gone, RPATH + "$ORIGIN")
     shop.library("libcudnn_heuristic.so.99", "", graph, RPATH + "$ORIGIN")
+    cudnn = shop.library("libcudnn.so.99", 'const char* part = "libcudnn_graph.so";', RPATH + "$ORIGIN")
     gone.unlink()
-    assert "libgone.so" in run("timeout", "60", CUDALINK, "scan", graph, check=False).stdout
+    assert "libgone.so" in run("timeout", "20", CUDALINK, "scan", cudnn, check=False).stdout
 
 
 def test_a_package_that_launches_kernels_from_python_is_mentioned(venv):
