@@ -52,8 +52,11 @@ bool another_of_named_set_fits(const Kernels& kernels, const CoverageTable& tabl
 
 bool is_for_newest_gpus_only(const KernelFile& file) {
   constexpr int hopper = 90;
+  // A device library that is linked in, such as NVSHMEM's, has relocatable code for every GPU.
+  const bool is_linked = !std::ranges::all_of(file.fatbins(), &Fatbin::relocatable);
   return std::ranges::all_of(file.fatbins(), [&](const Fatbin& fatbin) {
-    return std::ranges::all_of(fatbin.images,
+    return (is_linked && fatbin.relocatable) ||
+           std::ranges::all_of(fatbin.images,
                                [&](const DeviceImage& image) { return image.arch.sm >= hopper; });
   });
 }

@@ -153,6 +153,21 @@ def test_a_module_for_hopper_is_an_add_on_to_the_required_library_that_it_links(
     assert venv.doctor("--gpu", "a100").alarms == []
 
 
+@pytest.mark.parametrize(
+    "code, status", [("def start(): import experts", "degraded"), ("import experts", "fails")]
+)
+def test_a_package_for_hopper_that_is_imported_on_demand_is_an_add_on(venv, shop, code, status):
+    objects = ["-rdc=true", "-Xcompiler=-fPIC", "-c"]
+    for_all = ["-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=sm_90"]
+    library = shop.nvcc("put.o", "__device__ void put() {}", *objects, *for_all)
+    own = shop.nvcc("own.o", "__device__ void put(); __global__ void k() { put(); }", *objects, "-arch=sm_90")
+    (venv / "experts").mkdir()
+    shop.run("nvcc", "-shared", "-arch=sm_90", own, library, "-o", venv / "experts/libexperts.so")
+    venv.install_package("experts", "import ctypes; ctypes.CDLL(__path__[0] + '/libexperts.so')")
+    venv.install_package("server", code, requires=["experts"])
+    assert venv.doctor("--gpu", "a100").packages["experts"] == status
+
+
 def test_a_library_that_the_top_of_its_package_loads_by_name_is_essential(venv, shop):
     venv.install_extension("ops", fatbins=[shop.fatbin("k", "sm_80")])
     venv.library("ops/more.so", "extern int gone; int* use = &gone;", "torch/lib/libc10.so")

@@ -62,6 +62,14 @@ class Installation:
         done = self.run(self.python, "-c", code, LD_LIBRARY_PATH=str(self.stub_driver))
         return "" if done.returncode == 0 else ["it crashed", *done.stderr.strip().splitlines()][-1]
 
+    def modules_of(self, distribution: str) -> list[str]:
+        """The dotted names of its outermost packages."""
+        (info,) = self.site.glob(f"{distribution.replace('-', '_')}-*.dist-info")
+        with open(info / "RECORD", newline="") as record:
+            paths = [Path(row[0]) for row in csv.reader(record)]
+        folders = {path.parent for path in paths if path.name == "__init__.py"}
+        return sorted(".".join(folder.parts) for folder in folders if folders.isdisjoint(folder.parents))
+
     def nvidia_wheels(self) -> dict[str, list[Path]]:
         """By name, the files of each that no other wheel has too."""
         files = {}

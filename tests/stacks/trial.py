@@ -45,6 +45,13 @@ class Trial:
         error = self.installation.error_of(f"{self.stack.use}\nimport ctypes; ctypes.CDLL({library!r})")
         return "cannot open shared object file" in error
 
+    def is_confirmed(self, error):
+        """For an error that the stack's own import does not show: by dlopen, or by importing the package that it blames."""
+        if error["rule"] == "unmet-requirement" and not libraries_of(error):
+            imports = "import " + ", ".join(self.installation.modules_of(error["package"]))
+            return "No module named" in self.installation.error_of(imports)
+        return any(map(self.is_beyond_dlopen, libraries_of(error)))
+
     def run(self):
         if error := self.installation.error_of(self.stack.use):
             self.faults.append(f"the import fails as installed: {error}")
@@ -106,7 +113,7 @@ class Trial:
             if failure and not errors and (has_library or (command == "doctor" and not is_warned_of)):
                 faults.append(f"silent pass of {command} without {wheel}: {failure}")
             for error in [] if failure else errors:
-                if not any(map(self.is_beyond_dlopen, libraries_of(error))):
+                if not self.is_confirmed(error):
                     faults.append(f"false error of {command} without {wheel}: {error['message']}")
         self.faults += faults
         if faults:
