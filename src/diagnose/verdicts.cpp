@@ -175,7 +175,8 @@ class PackageJudge {
     for (const KernelFile& file : analysis_.fit->kernels.files) {
       if (package_of(file.shown) != &package) continue;
       const Coverage* coverage = gpu_ ? &analysis_.fit->coverage_of(file)[*gpu_] : nullptr;
-      if (coverage == nullptr || coverage->usable > 0) files.push_back(&file);
+      if (coverage == nullptr || (coverage->usable > 0 && coverage->status != Coverage::Status::none))
+        files.push_back(&file);
       if (coverage != nullptr && coverage->is_for_other_gpus()) add_ons.push_back(&file);
     }
     if (!gpu_ && !files.empty()) return {Status::not_examined, Why::no_gpu};

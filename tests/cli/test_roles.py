@@ -168,6 +168,14 @@ def test_a_package_for_hopper_that_is_imported_on_demand_is_an_add_on(venv, shop
     assert venv.doctor("--gpu", "a100").packages["experts"] == status
 
 
+def test_a_package_with_a_file_named_for_the_gpu_leaves_others_out_on_purpose(venv, shop):
+    venv.module("ops/sm100/common", "", "torch/lib/libc10.so", fatbins=[shop.fatbin("a", "sm_100")])
+    venv.install_extension("ops", fatbins=[shop.fatbin("b", "sm_80")])
+    venv.install_torch(kernels=shop.fatbin("t", "sm_90", "sm_100"))
+    assert venv.doctor("--gpu", "b200").alarms == []
+    assert venv.doctor("--gpu", "h100").packages["ops"] == "fails"
+
+
 def test_a_library_that_the_top_of_its_package_loads_by_name_is_essential(venv, shop):
     venv.install_extension("ops", fatbins=[shop.fatbin("k", "sm_80")])
     venv.library("ops/more.so", "extern int gone; int* use = &gone;", "torch/lib/libc10.so")
