@@ -79,20 +79,20 @@ bool package_has_other_kernels(const Kernels& kernels, const CoverageTable& tabl
   });
 }
 
-// Then the package was built with this GPU in mind, and left the file's kernels out on purpose.
-bool package_has_file_named_for(const Gpu& gpu, const Kernels& kernels, const CoverageTable& table,
-                                const KernelFile& file, std::size_t column) {
+// Then the package sorts its kernels by GPU, knows this one, and left the file's out on purpose.
+bool package_has_named_file_that_fits(const Kernels& kernels, const CoverageTable& table,
+                                      const KernelFile& file, std::size_t column) {
   return std::ranges::any_of(kernels.files, [&](const KernelFile& other) {
-    if (other.extension != file.extension || table[kernels.index_of(other)][column].status > Status::partial)
-      return false;
-    const std::optional<int> sm = sm_named_by(other);
-    return sm && *sm / 10 == gpu.sm / 10;
+    const Coverage& coverage = table[kernels.index_of(other)][column];
+    const bool fits = coverage.status == Status::native ||
+                      (coverage.status == Status::partial && coverage.loses_only_specific);
+    return other.extension == file.extension && fits && sm_named_by(other);
   });
 }
 
 // For a file of a Python package, none of whose kernels can run.
 Coverage::Excuse excuse_as_add_on(const Kernels& kernels, const CoverageTable& table, const KernelFile& file,
-                                  std::size_t column, const Gpu& gpu) {
+                                  std::size_t column) {
   using enum Coverage::Excuse;
   if (file.is_unused_by_packages) return add_on;
   if (file.extension == nullptr || file.backend_of != nullptr || file.traits->nvidia) return none;
@@ -101,7 +101,7 @@ Coverage::Excuse excuse_as_add_on(const Kernels& kernels, const CoverageTable& t
   if ((is_specific || is_named_for_gpu) && package_has_other_kernels(kernels, table, file, column))
     return other_module;
   if (table[kernels.index_of(file)][column].obstacle.fit == Fit::none &&
-      package_has_file_named_for(gpu, kernels, table, file, column))
+      package_has_named_file_that_fits(kernels, table, file, column))
     return other_module;
   const auto is_of_its_set = [&](const KernelFile& other) {
     return &other != &file && variant_set_of(other.path) == variant_set_of(file.path);
@@ -129,7 +129,7 @@ Coverage::Excuse excuse_for_loss(const Kernels& kernels, const CoverageTable& ta
     return other_variant;
   const bool lacks_images = coverage.obstacle.fit == Fit::none || coverage.obstacle.fit == Fit::ptx_too_new;
   return coverage.status != Status::partial && lacks_images
-             ? excuse_as_add_on(kernels, table, kernel_file, column, gpu)
+             ? excuse_as_add_on(kernels, table, kernel_file, column)
              : none;
 }
 
