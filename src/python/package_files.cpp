@@ -68,6 +68,10 @@ void Packages::start_listing() const {
   if (!listing_ && !walk_.valid()) walk_ = std::async([this] { return walk(); });
 }
 
+bool Packages::is_listing() const {
+  return walk_.valid() && walk_.wait_for(std::chrono::seconds(0)) == std::future_status::timeout;
+}
+
 const Packages::Listing& Packages::listing() const {
   if (listing_) return *listing_;
   listing_ = walk_.valid() ? walk_.get() : walk();

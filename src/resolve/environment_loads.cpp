@@ -24,6 +24,7 @@ class EnvironmentWalk {
     for (const auto& [path, owners] : host_.packages.claims()) context_.store.find(path);
     for (const Framework& framework : host_.frameworks()) host_.imported(framework);
     for (const Framework& framework : host_.frameworks()) add_framework(framework);
+    read_ahead_while_listing();
     add_extensions();
     for (const auto& [framework, packages] : waiting_)
       unexamined_.skipped.push_back(
@@ -59,6 +60,23 @@ class EnvironmentWalk {
     if (framework.took_preloads && !row.preload_note.empty())
       unexamined_.skipped.push_back(
           {Skipped::Check::packages, Reason::preload_assumed, row.name, {}, {row.preload_note}});
+  }
+
+  // Later passes ask for these, when the other core would be idle.
+  void read_ahead_while_listing() {
+    const Packages& packages = host_.packages;
+    const auto has_fatbins = [&](const std::string& path) {
+      const Binary* binary = context_.store.find(path).binary;
+      return binary != nullptr && binary->has_fatbins();
+    };
+    for (const Distribution& distribution : packages.distributions()) {
+      if (!packages.is_listing()) return;
+      const Strings& native = packages.files_of(distribution).native;
+      packages.requirements_in_use(distribution);
+      if (std::ranges::count_if(native, has_fatbins) > 1 &&
+          host_.framework_holding(native.front()) == nullptr)
+        packages.source_around(native.front()).always_imports();
+    }
   }
 
   void add_extensions() {

@@ -58,12 +58,14 @@ bool may_open_library(std::string_view source) {
   const auto has_any = [&](std::initializer_list<std::string_view> words) {
     return std::ranges::any_of(words, [&](std::string_view word) { return source.contains(word); });
   };
-  return has_any({"CDLL", "LoadLibrary", "dlopen", "find_library"}) && has_any({"ctypes", "cffi"}) &&
+  return has_any({"ctypes", "cffi"}) && has_any({"CDLL", "LoadLibrary", "dlopen", "find_library"}) &&
          has_any({".so", "find_library"});
 }
 
-// However it gets hold of the driver's library.
-bool calls_driver(std::string_view source) { return source.contains(".cuLaunchKernel("); }
+// However it gets hold of the driver's library. A search is fast where its first letter is rare.
+bool calls_driver(std::string_view source) {
+  return source.contains("LaunchKernel(") && source.contains(".cuLaunchKernel(");
+}
 
 // What there is to search in one distribution.
 struct PackageSearch {
@@ -114,11 +116,14 @@ TextSigns run_searches(const FileSystem& files, const std::vector<PackageSearch>
 
 bool says_cuda_is_left_out(std::string_view literal) {
   if (!literal.contains("not ") && !literal.contains("Not ") && !literal.contains("without ")) return false;
+  const std::string text = lower_case(literal);
+  if (!text.contains("compiled with") && !text.contains("built with") && !text.contains("not enabled"))
+    return false;
   static const Strings phrases{
       "*not compiled with cuda*", "*not compiled with gpu*", "*not built with cuda*",
       "*not built with gpu*",     "*compiled without cuda*", "*compiled without gpu*",
       "*built without cuda*",     "*built without gpu*",     "*cuda*not enabled in this build*"};
-  return any_glob_matches(phrases, lower_case(literal));
+  return any_glob_matches(phrases, text);
 }
 
 std::future<TextSigns> search_other_packages(const PythonHost& host, const Strings& extension_files) {

@@ -77,6 +77,7 @@ class Packages : public InstalledPackages {
   };
   // Lets the walk run beside other work. Not for folders in an archive, which only one thread may read.
   void start_listing() const;
+  bool is_listing() const;
   const Listing& listing() const;
   const Strings& native_files() const { return listing().native_files; }
 
