@@ -3,12 +3,14 @@
 import os
 import statistics
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ["CUDALINK_BUILD"])
 CUDALINK = BUILD / "bin/cudalink"
+RUNS = 9
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,11 @@ def environment(name: str) -> Path:
     return Path(subprocess.check_output([TOP / "dev", "env", name], text=True).strip())
 
 
-def measure(*command: str | Path, runs: int = 9, exit_code: int = 0) -> Cost:
+def summary(costs: list[Cost]) -> Cost:
+    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+
+
+def measure(*command: str | Path, runs: int = RUNS, exit_code: int = 0) -> Cost:
     """The median wall time and the highest resident memory. With several runs, one more warms the
     file cache."""
     costs = []
@@ -30,8 +36,14 @@ def measure(*command: str | Path, runs: int = 9, exit_code: int = 0) -> Cost:
         if int(status) != exit_code:
             raise RuntimeError(f"{command} ended with {int(status)}, not {exit_code}")
         costs.append(Cost(float(seconds), int(kibibytes) / 1024))
-    costs = costs[-runs:]
-    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+    return summary(costs[-runs:])
+
+
+def measure_in_turns(ours: Sequence[str | Path], peer: Sequence[str | Path]) -> tuple[Cost, Cost]:
+    """For commands of very different length, which a change in the machine's load would hit unevenly."""
+    # The first round warms the caches.
+    rounds = [(measure(*ours, runs=1), measure(*peer, runs=1)) for _ in range(1 + RUNS)][1:]
+    return summary([each for each, _ in rounds]), summary([each for _, each in rounds])
 
 
 def show(title: str, costs: dict[str, Cost]) -> None:

@@ -1,6 +1,6 @@
 """doctor on large environments from PyPI, each installed for its turn."""
 
-from harness import CUDALINK, compare, measure
+from harness import CUDALINK, compare, measure_in_turns
 from stacks.catalogue import STACKS
 from stacks.installation import installed
 
@@ -9,8 +9,8 @@ def beside_import(name: str, title: str, times: float) -> bool:
     with installed(STACKS[name]) as installation:
         # The first run leaves the bytecode that a used environment has.
         python = ("/usr/bin/env", "-u", "PYTHONDONTWRITEBYTECODE", installation.python)
-        peer = measure(*python, "-c", f"import {name}")
-        ours = measure(CUDALINK, "doctor", installation.prefix, "--gpu", "a100")
+        doctor = (CUDALINK, "doctor", installation.prefix, "--gpu", "a100")
+        ours, peer = measure_in_turns(doctor, (*python, "-c", f"import {name}"))
     return compare(f"doctor on {title}", ours, f"python -c 'import {name}'", peer, times=times, mebibytes=256)
 
 

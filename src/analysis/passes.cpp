@@ -7,6 +7,7 @@
 
 #include "cudalink/base/path.hpp"
 #include "cudalink/os/files.hpp"
+#include "cudalink/os/memory.hpp"
 #include "cudalink/resolve/roles.hpp"
 #include "cudalink/resolve/simulate.hpp"
 
@@ -217,6 +218,8 @@ AnalysisPointer analyse_files(const std::shared_ptr<Workspace>& workspace) {
 }
 
 AnalysisPointer analyse_environment(const std::shared_ptr<Workspace>& workspace) {
+  constexpr std::size_t usual_heap = 48 << 20;
+  expect_heap_of(usual_heap);
   Target described = described_target(workspace->context);
   auto analysis = new_analysis(workspace);
   PythonHost& host = workspace->hosts.requested();

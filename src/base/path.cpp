@@ -2,6 +2,8 @@
 
 #include "cudalink/base/path.hpp"
 
+#include <ranges>
+
 #include "cudalink/base/text.hpp"
 
 namespace cudalink {
@@ -22,8 +24,11 @@ std::string join_path(std::string_view folder, std::string_view name) {
 
 std::string tidy_path(std::string_view path) {
   std::string tidy = path.starts_with('/') ? "/" : "";
-  for (const std::string& component : split(path, "/")) {
-    if (!component.empty() && component != ".") tidy = join_path(tidy, component);
+  for (const auto piece : std::views::split(path, '/')) {
+    const std::string_view component(piece);
+    if (component.empty() || component == ".") continue;
+    if (!tidy.empty() && !tidy.ends_with('/')) tidy += '/';
+    tidy += component;
   }
   return tidy.empty() ? "." : tidy;
 }
