@@ -46,7 +46,7 @@ class Trial:
         return "cannot open shared object file" in error
 
     def is_confirmed(self, error):
-        """For an error that the stack's own import does not show: by dlopen, or by importing the package that it blames."""
+        """By dlopen, or by importing the package that the error blames."""
         if error["rule"] == "unmet-requirement" and not libraries_of(error):
             imports = "import " + ", ".join(self.installation.modules_of(error["package"]))
             return "No module named" in self.installation.error_of(imports)
