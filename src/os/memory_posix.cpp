@@ -23,7 +23,7 @@ void expect_heap_of([[maybe_unused]] std::size_t bytes) {
   constexpr std::size_t most_blocks = 32;
   std::vector<std::string> blocks;
   while (sbrk(0) == start && blocks.size() < most_blocks) blocks.emplace_back().reserve(block_size);
-  madvise(start, static_cast<char*>(sbrk(0)) - start, MADV_HUGEPAGE);
+  madvise(start, static_cast<std::size_t>(static_cast<char*>(sbrk(0)) - start), MADV_HUGEPAGE);
 #endif
 }
 

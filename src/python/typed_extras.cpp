@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cudalink/python/packages.hpp"
+#include "cudalink/python/source_text.hpp"
 
 namespace cudalink {
 namespace {
