@@ -21,10 +21,10 @@ std::string_view text_around(std::string_view bytes, std::size_t at) {
 
 }  // namespace
 
-void for_each_literal(const Source& source, const Image& image, const Strings& needles,
+void for_each_literal(const Source& source, const std::vector<Region>& regions, const Strings& needles,
                       const std::function<void(std::string_view literal)>& visit) {
   std::string block;
-  for (const Region& region : image.read_only_data) {
+  for (const Region& region : regions) {
     const std::uint64_t end = std::min(region.offset + region.size, source.size());
     for (std::uint64_t from = region.offset; from < end; from += literal_block) {
       const std::size_t lead = std::min<std::uint64_t>(literal_reach, from - region.offset);

@@ -159,7 +159,7 @@ const Strings& BinaryContents::strings_with(const Strings& needles) const {
   Strings& found = known->second;
   if (!is_new) return found;
   try {
-    for_each_literal(*open(), binary_.image(), needles, [&](std::string_view literal) {
+    for_each_literal(*open(), binary_.image().read_only_data, needles, [&](std::string_view literal) {
       if (found.size() < most_strings) add_once(found, literal);
     });
   } catch (const Error& error) {

@@ -116,16 +116,17 @@ std::map<std::string, std::string> find_owners(const PythonHosts& hosts, const L
 }
 
 Strings find_required_beside_gpu_code(const PythonHost& host, const GpuPackages& packages) {
-  const auto has_gpu_code = [&](const std::string& name) {
-    const GpuPackage* package = package_named(packages, name);
-    return package != nullptr && package->extension != nullptr && package->extension->framework == nullptr;
+  // Without any such package, the framework is all that the user can have come to doctor for.
+  const auto has_gpu_code = [](const GpuPackage& package) {
+    if (package.extension != nullptr) return package.extension->framework == nullptr;
+    return package.reach == GpuPackage::Reach::opens_by_name ||
+           package.reach == GpuPackage::Reach::device_source;
   };
   Strings required;
+  if (std::ranges::none_of(packages, has_gpu_code)) return required;
   for (const Distribution& user : host.packages.distributions()) {
-    const std::vector<Requirement> requirements = host.packages.requirements(user);
-    if (!has_gpu_code(user.name) && std::ranges::none_of(requirements, has_gpu_code, &Requirement::name))
-      continue;
-    for (const Requirement& requirement : requirements) add_once(required, requirement.name);
+    for (const Requirement& requirement : host.packages.requirements(user))
+      add_once(required, requirement.name);
   }
   return required;
 }

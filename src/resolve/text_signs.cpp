@@ -78,11 +78,18 @@ Strings telling_literals(const FileSystem& files, const TextSearch& search) {
   constexpr std::size_t most_literals = 200;
   Strings found;
   try {
-    for_each_literal(*files.open(search.path), *search.image, search.needles, [&](std::string_view literal) {
+    const SourcePointer source = files.open(search.path);
+    for_each_literal(*source, search.image->read_only_data, search.needles, [&](std::string_view literal) {
       const bool names_library = literal.contains("lib") && literal.contains(".so") && !literal.contains(' ');
       if (found.size() < most_literals && (names_library || says_cuda_is_left_out(literal)))
         add_once(found, literal);
     });
+    // A compiler such as Halide keeps the code that calls the driver as data, without the library's name.
+    if (may_call_dlopen(*search.image)) {
+      for_each_literal(*source, search.image->writable_data, {"LaunchKernel"}, [&](std::string_view literal) {
+        if (literal.contains("cuLaunchKernel")) add_once(found, "libcuda.so.1");
+      });
+    }
   } catch (const Error&) {
     return {};  // its headers could be read a moment ago, so it is being replaced
   }

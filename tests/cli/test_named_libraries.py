@@ -122,3 +122,10 @@ def test_a_launcher_for_windows_in_a_package_is_data(venv, kernels):
     venv.library("ops/libops.so", fatbins=[kernels])
     Windows(venv / "ops").link("launcher.exe", imports={"absent.dll": ["launch"]})
     assert venv.scan(".").alarms == []
+
+
+def test_a_package_with_only_the_names_of_the_drivers_functions_is_mentioned(venv):
+    source = 'void* dlopen(const char*, int); char bitcode[] = "cuLaunchKernel"; void* use = dlopen;'
+    venv.library("pipelines/libcompiler.so", source, "-ldl")
+    venv.install_package("pipelines")
+    assert venv.doctor().packages == {"pipelines": "not-examined"}

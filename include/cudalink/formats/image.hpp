@@ -57,6 +57,7 @@ struct Image {
   std::vector<Region> relocatable_fatbin_sections;
   // Where string literals are.
   std::vector<Region> read_only_data;
+  std::vector<Region> writable_data;  // of ELF files only
   // Set when the file is damaged in a part that the loader never reads.
   std::optional<Error> harmless_damage;
 

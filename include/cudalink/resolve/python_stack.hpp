@@ -50,7 +50,7 @@ std::map<std::string, const Distribution*> find_lost_files(const PythonHost& hos
 // By file, as findings spell it, the name of the installed package that owns it.
 std::map<std::string, std::string> find_owners(const PythonHosts& hosts, const Loads& loads);
 
-// What the packages require that have CUDA code of their own, or that wrap one which has.
+// All that any package requires, if one has CUDA code of its own.
 Strings find_required_beside_gpu_code(const PythonHost& host, const GpuPackages& packages);
 
 struct PythonStack {
