@@ -74,8 +74,8 @@ void remove_twins(const DeviceCode& code, const std::vector<FatbinFit>& fits, co
   TwinSearch for_newer(code, fits, TwinSearch::Twins::for_one_gpu);
   std::erase_if(lost, [&](std::size_t index) {
     const Fatbin& fatbin = code.fatbins()[index];
-    // Code that hands the driver a fatbin for one GPU has chosen it.
     if (!is_for_one_gpu(fatbin)) return false;
+    // Code that hands the driver a fatbin for one GPU has chosen it.
     if (fatbin.is_constant && has_only_sass(fatbin)) return true;
     if (fatbin.images.front().arch.sm > gpu.sm) return for_newer.has_twin(index);
     return has_only_sass(fatbin) && for_older.has_twin(index);

@@ -52,4 +52,9 @@ LibraryNames nvidia_libraries_named(const Rules& rules, const Binary& binary) {
   return names;
 }
 
+bool links_nvidia_library(const Rules& rules, const Binary& binary) {
+  return std::ranges::any_of(binary.image().dependencies,
+                             [&](const Dependency& needed) { return traits_of(rules, needed.name).nvidia; });
+}
+
 }  // namespace cudalink

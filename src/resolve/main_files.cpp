@@ -9,6 +9,7 @@
 #include "cudalink/python/host.hpp"
 #include "cudalink/python/source_text.hpp"
 #include "cudalink/resolve/gpu_packages.hpp"
+#include "cudalink/resolve/library_names.hpp"
 #include "cudalink/tables/libraries.hpp"
 #include "role_steps.hpp"
 
@@ -57,12 +58,10 @@ const Binary* main_plug_in(const Rules& rules, const PackageLoads& package) {
   if (!is_named_for_gpu(package.front()->extension->name) ||
       std::ranges::any_of(package, [](const Load* load) { return is_module(*load); }))
     return nullptr;
-  const auto is_nvidias = [&](const Dependency& needed) { return traits_of(rules, needed.name).nvidia; };
   const Binary* largest = nullptr;
   for (const Load* load : package) {
     const Binary* binary = load->input.binary;
-    if (std::ranges::any_of(binary->image().dependencies, is_nvidias) &&
-        (largest == nullptr || binary->size() > largest->size()))
+    if (links_nvidia_library(rules, *binary) && (largest == nullptr || binary->size() > largest->size()))
       largest = binary;
   }
   return largest;

@@ -7,6 +7,7 @@
 #include "cudalink/os/files.hpp"
 #include "cudalink/python/host.hpp"
 #include "cudalink/python/package_source.hpp"
+#include "cudalink/resolve/library_names.hpp"
 #include "cudalink/resolve/unresolved_symbols.hpp"
 #include "role_steps.hpp"
 
@@ -37,11 +38,8 @@ bool lacks_part_of_cuda(const Rules& rules, const Load& load) {
 // Such as numba's thread pool for TBB.
 bool is_imported_on_demand(const Context& context, const Load& load) {
   const Binary& binary = *load.input.binary;
-  const auto is_nvidias = [&](const Dependency& needed) {
-    return traits_of(context.rules, needed.name).nvidia;
-  };
   if (load.extension->framework != nullptr || binary.has_fatbins() ||
-      std::ranges::any_of(binary.image().dependencies, is_nvidias))
+      links_nvidia_library(context.rules, binary))
     return false;
   const std::string module = split(base_name(load.input.path), ".").front();
   return PackageSource(*context.files, {load.extension->folder}).imports_only_on_demand(module);

@@ -56,12 +56,8 @@ std::size_t open_any(Load& load, const Strings& names, std::size_t opener) {
 // What NVIDIA's libraries and the frameworks open is in the tables, and their strings name much else.
 bool may_name_its_libraries(const Context& context, const Load& load, std::size_t index) {
   const Library& library = load.library(index);
-  const auto is_nvidias = [&](const Dependency& needed) {
-    return traits_of(context.rules, needed.name).nvidia;
-  };
-  const bool uses_cuda =
-      library.binary->has_fatbins() ||
-      (index == load.root() && std::ranges::any_of(library.binary->image().dependencies, is_nvidias));
+  const bool uses_cuda = library.binary->has_fatbins() ||
+                         (index == load.root() && links_nvidia_library(context.rules, *library.binary));
   if (!uses_cuda || traits_of(context.rules, library.path()).nvidia ||
       framework_of_part(context.rules, library.name) != nullptr)
     return false;

@@ -1,7 +1,6 @@
 #include "cudalink/resolve/unmet_requirements.hpp"
 
 #include <algorithm>
-#include <span>
 
 #include "cudalink/base/path.hpp"
 #include "cudalink/formats/store.hpp"
@@ -48,13 +47,8 @@ class RequirementJudge {
           (user.framework != nullptr && user.framework->conda != nullptr) ||
           packages_.conda_record_of(*own, {own->name}) != nullptr)
         continue;
-      const std::vector<Requirement> plain = packages_.requirements(*own);
-      for (const Requirement& requirement : packages_.requirements_in_use(*own)) {
-        const std::size_t before = found_.size();
+      for (const Requirement& requirement : packages_.requirements_in_use(*own))
         judge(user, requirement, nullptr);
-        for (UnmetRequirement& unmet : std::span(found_).subspan(before))
-          unmet.is_of_extra = !std::ranges::contains(plain, requirement.name, &Requirement::name);
-      }
     }
     return std::move(found_);
   }
@@ -62,10 +56,14 @@ class RequirementJudge {
  private:
   void judge(const GpuPackage& user, const Requirement& requirement, const Distribution* through) {
     if (requirement.name == user.name || !bears_on_gpu(user, requirement.name)) return;
+    const bool is_of_extra =
+        !std::ranges::contains(packages_.requirements_with(*user.distribution, {}),
+                               through != nullptr ? through->name : requirement.name, &Requirement::name);
     UnmetRequirement unmet{.user = &user,
                            .requirement = requirement,
                            .installed = packages_.named(requirement.name),
-                           .through = through};
+                           .through = through,
+                           .is_of_extra = is_of_extra};
     if (unmet.installed == nullptr) return add_if_nothing_stands_in(std::move(unmet));
     // A build from source calls itself 2.9.0a0, and serves as 2.9.0.
     const Version release = release_in(unmet.installed->version).value_or(Version());

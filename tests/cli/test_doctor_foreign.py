@@ -7,11 +7,6 @@ from support import report
 VERSION = "__version__ = '2.10.0+cu128'\r\ncuda = '12.8'\r\n"
 
 
-@pytest.fixture(scope="module")
-def kernels(module_shop):
-    return module_shop.fatbin("k", "sm_80")
-
-
 def doctor(shop, *arguments):
     return report("doctor", shop.folder, *(arguments or ["--gpu", "a100"]))
 

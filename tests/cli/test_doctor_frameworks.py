@@ -11,11 +11,6 @@ CUDA_12 += ["cusparse.so.12", "nvrtc.so.12", "cupti.so.12", "cudnn.so.9"]
 
 
 @pytest.fixture(scope="module")
-def kernels(module_shop):
-    return module_shop.fatbin("k", "sm_80")
-
-
-@pytest.fixture(scope="module")
 def original(module_shop):
     venv = Venv.create(module_shop / "original")
     for name in CUDA_12:

@@ -2,7 +2,6 @@
 
 import pytest
 from cross import Windows
-from python_environments import Venv
 from support import RPATH
 
 OPENS_CUBLAS = """void *dlopen(const char*, int), *dlsym(void*, const char*);
@@ -10,16 +9,6 @@ int start() { void* found = dlopen("libcublas.so.99", 1);
   return found && dlsym(found, "cublasCreate_v2"); }"""
 STARTS = "import ctypes, engine; assert ctypes.CDLL(engine.__path__[0] + '/libengine.so').start()"
 CUBLAS = "void cublasCreate_v2() {}"
-
-
-@pytest.fixture(scope="module")
-def kernels(module_shop):
-    return module_shop.fatbin("k", "sm_80")
-
-
-@pytest.fixture
-def venv(tmp_path):
-    return Venv.create(tmp_path / "env")
 
 
 def install_engine(venv, kernels, *flags, code="", requires=()):

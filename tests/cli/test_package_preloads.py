@@ -1,20 +1,9 @@
 """Libraries that a package loads before the module that is linked to them. No machine has CUDA 99."""
 
 import pytest
-from python_environments import Venv
 from support import CUDALINK, RPATH, run
 
 NOT_FOUND = "library-not-found"
-
-
-@pytest.fixture(scope="module")
-def kernels(module_shop):
-    return module_shop.fatbin("k", "sm_80")
-
-
-@pytest.fixture
-def venv(tmp_path):
-    return Venv.create(tmp_path / "env")
 
 
 def opens(path, flags=""):

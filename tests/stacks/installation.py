@@ -25,6 +25,11 @@ def without_own_cuda() -> list[str | Path]:
     return [program("stacks", "bwrap"), "--dev-bind", "/", "/", *hidden] if toolkits else []
 
 
+def recorded_paths(info: Path) -> list[Path]:
+    with open(info / "RECORD", newline="") as record:
+        return [Path(row[0]) for row in csv.reader(record)]
+
+
 class Installation:
     def __init__(self, stack: Stack, folder: Path) -> None:
         self.stack = stack
@@ -65,17 +70,14 @@ class Installation:
     def modules_of(self, distribution: str) -> list[str]:
         """The dotted names of its outermost packages."""
         (info,) = self.site.glob(f"{distribution.replace('-', '_')}-*.dist-info")
-        with open(info / "RECORD", newline="") as record:
-            paths = [Path(row[0]) for row in csv.reader(record)]
-        folders = {path.parent for path in paths if path.name == "__init__.py"}
+        folders = {path.parent for path in recorded_paths(info) if path.name == "__init__.py"}
         return sorted(".".join(folder.parts) for folder in folders if folders.isdisjoint(folder.parents))
 
     def nvidia_wheels(self) -> dict[str, list[Path]]:
         """By name, the files of each that no other wheel has too."""
         files = {}
         for info in sorted(self.site.glob("*.dist-info")):
-            with open(info / "RECORD", newline="") as record:
-                files[info.name.split("-")[0]] = {self.site / row[0] for row in csv.reader(record)}
+            files[info.name.split("-")[0]] = {self.site / path for path in recorded_paths(info)}
         return {
             name: sorted(own.difference(*(files[other] for other in files if other != name)))
             for name, own in files.items()

@@ -17,4 +17,7 @@ LibraryNames nvidia_libraries_named(const Rules& rules, const Strings& literals)
 // The same for an ELF file that calls dlopen, and none for any other.
 LibraryNames nvidia_libraries_named(const Rules& rules, const Binary& binary);
 
+// Whether one of its own dependencies is one of NVIDIA's libraries.
+bool links_nvidia_library(const Rules& rules, const Binary& binary);
+
 }  // namespace cudalink

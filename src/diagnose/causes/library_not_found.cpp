@@ -35,7 +35,6 @@ Situation situation_of(const Rules& rules, const MissingLibrary& missing) {
                                                                      : Situation::absent;
 }
 
-// cuBLAS for both of its libraries.
 std::string product_name(const Rules& rules, const std::string& library) {
   const Product* product = product_of(rules, library);
   return product != nullptr ? product->name : library_stem(library);
