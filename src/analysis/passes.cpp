@@ -252,7 +252,9 @@ void judge_environment(Workspace& workspace, Analysis& analysis, PythonHost& hos
   if (!analysis.start) note_environment_without_cuda(analysis);
 
   // 14. Find the compilers of those that make their kernels while they run.
-  analysis.toolchains = find_toolchains(host, python, analysis.target().gpus);
+  analysis.has_examined_compilers = host.format == FileType::elf || host.windows() != nullptr;
+  if (analysis.has_examined_compilers)
+    analysis.toolchains = find_toolchains(host, python, analysis.target().gpus);
 }
 
 // Its main Python environment is judged as by doctor, and the rest as by scan.

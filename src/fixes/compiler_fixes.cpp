@@ -3,6 +3,7 @@
 #include "building_blocks.hpp"
 #include "consequences.hpp"
 #include "cudalink/base/path.hpp"
+#include "platform.hpp"
 #include "problems.hpp"
 #include "providers.hpp"
 
@@ -35,6 +36,11 @@ int wanted_cuda(const Analysis& analysis, const CannotCompile& problem) {
     major = std::min(major, obstacle.limit.major_part());
   if (const auto& newest = problem.chain->user->newest_cuda) major = std::min(major, newest->major_part());
   return std::min(major, analysis.toolkits.newest_known_cuda().major_part());
+}
+
+std::string wanted_release(const Analysis& analysis, const CannotCompile& problem) {
+  return problem.obstacle->kind == Stop::gpu_too_new ? problem.obstacle->limit.text() + " or later"
+                                                     : std::to_string(wanted_cuda(analysis, problem));
 }
 
 Fix fix_by_condas_tools(const Analysis& analysis, const std::vector<Requirement>& packages) {
@@ -112,11 +118,9 @@ Fixes fixes_for_nvidias_tool(const Analysis& analysis, const CannotCompile& prob
                              analysis.python->installation->environment.prefix);
     fixes.push_back(std::move(install));
   } else {
-    const std::string release =
-        obstacle.kind == Stop::gpu_too_new ? obstacle.limit.text() + " or later" : std::to_string(cuda);
     fixes.push_back(advice(fmt("install NVIDIA's CUDA toolkit {}, and set CUDA_HOME to its folder. In a "
                                "container, start from a -devel image",
-                               release),
+                               wanted_release(analysis, problem)),
                            Changes::system));
   }
   return fixes;
@@ -124,7 +128,7 @@ Fixes fixes_for_nvidias_tool(const Analysis& analysis, const CannotCompile& prob
 
 Fixes fixes_for_new_host(const Analysis& analysis, const CompileObstacle& obstacle) {
   if (!obstacle.better) {
-    const std::string name = obstacle.tool.is_clang ? "clang" : "gcc";
+    const std::string name = obstacle.tool.family == Tool::Family::clang ? "clang" : "gcc";
     return {
         advice(fmt("install {} {} or an earlier one, and name it in CC and CXX", name, obstacle.limit.text()),
                Changes::system)};
@@ -143,9 +147,67 @@ Fixes fixes_for_python_headers(const Analysis& analysis) {
   return {fix_by_distribution(analysis, {name + "-dev"}, {name + "-devel"})};
 }
 
+Fix in_powershell(std::string description, Step step) {
+  return {std::move(description), Changes::variable, Fix::Kind::powershell, {std::move(step)}};
+}
+
+Fixes fixes_for_msvc(const Analysis& analysis, const CompileObstacle& obstacle) {
+  const std::optional<Tool>& better = obstacle.better;
+  if (!obstacle.tool.is_found() && !obstacle.tool.variable.empty())
+    return {in_powershell("let it take the usual compiler", UnsetVariables{{obstacle.tool.variable}})};
+  if (obstacle.kind == Stop::missing && better) {
+    return {in_powershell(
+        "put Visual Studio's cl.exe in PATH",
+        PrependToVariable{"PATH", as_windows_spells(analysis.locations, folder_of(better->path))})};
+  }
+  if (obstacle.kind == Stop::missing)
+    return {advice("install Visual Studio's Build Tools, with \"Desktop development with C++\"",
+                   Changes::system)};
+  if (better && better->version) {
+    return {
+        advice(fmt("build in the x64 developer prompt of the toolset 14.{0} that is installed (vcvars64.bat "
+                   "-vcvars_ver=14.{0}), with DISTUTILS_USE_SDK=1",
+                   better->version->minor_part()),
+               Changes::variable)};
+  }
+  return {
+      advice(fmt("in Visual Studio's installer, add the MSVC toolset 14.{} or {} one, and build in its "
+                 "developer prompt",
+                 obstacle.limit.minor_part(), obstacle.kind == Stop::host_too_new ? "an earlier" : "a later"),
+             Changes::system)};
+}
+
+Fixes fixes_on_windows(const Analysis& analysis, const CannotCompile& problem) {
+  const CompileObstacle& obstacle = *problem.obstacle;
+  const ToolKind kind = obstacle.tool.kind;
+  if (kind == ToolKind::python_headers) {
+    const Installation& python = *analysis.python->installation;
+    return {advice(
+        fmt("copy the folders include and libs of a full install of Python {} into {}",
+            python.python_release(), as_windows_spells(analysis.locations, python.environment.base_prefix)),
+        Changes::file)};
+  }
+  if (kind > ToolKind::libnvvm) return fixes_for_msvc(analysis, obstacle);
+  // The variable for Triton's ptxas has another name from release to release.
+  if (kind == ToolKind::ptxas)
+    return {advice("install a release of it whose own ptxas fits, with the framework's that goes with it",
+                   Changes::package)};
+  if (const std::optional<Tool>& better = obstacle.better) {
+    return {in_powershell(
+        "use the toolkit that is installed",
+        setting_for(analysis, obstacle, as_windows_spells(analysis.locations, better->toolkit)))};
+  }
+  if (kind == ToolKind::libdevice || kind == ToolKind::libnvvm)
+    return {fix_by_compiler_wheel(analysis, problem)};
+  return {advice(
+      fmt("install NVIDIA's CUDA toolkit {}, and open a new terminal", wanted_release(analysis, problem)),
+      Changes::system)};
+}
+
 }  // namespace
 
 Fixes cures(const Analysis& analysis, const Finding& /*finding*/, const CannotCompile& problem) {
+  if (analysis.python->installation->format == FileType::pe) return fixes_on_windows(analysis, problem);
   const Tool& tool = problem.obstacle->tool;
   if (problem.obstacle->kind == Stop::host_too_new) return fixes_for_new_host(analysis, *problem.obstacle);
   if (tool.kind == ToolKind::python_headers) return fixes_for_python_headers(analysis);

@@ -28,6 +28,8 @@ class Platform {
   virtual std::optional<Fix> fix_by_removing(const Analysis& analysis, const Shadow& shadow) const = 0;
 };
 
+std::string as_windows_spells(const Locations& locations, const std::string& path);
+
 const Platform& linux_platform();
 const Platform& windows_platform();
 const Platform& macos_platform();

@@ -7,11 +7,6 @@
 namespace cudalink {
 namespace {
 
-std::string as_windows_spells(const Locations& locations, const std::string& path) {
-  if (locations.root.empty() || !is_inside(path, locations.root)) return to_native_path(path);
-  return "C:" + replace_all(locations.as_target_sees(path), "/", "\\");
-}
-
 Fix fix_by_path(const Analysis& analysis, const std::string& folder) {
   return {"in PowerShell, put its folder first in PATH",
           Changes::variable,
@@ -88,6 +83,11 @@ class Windows final : public Platform {
 };
 
 }  // namespace
+
+std::string as_windows_spells(const Locations& locations, const std::string& path) {
+  if (locations.root.empty() || !is_inside(path, locations.root)) return to_native_path(path);
+  return "C:" + replace_all(locations.as_target_sees(path), "/", "\\");
+}
 
 const Platform& windows_platform() {
   static const Windows platform;

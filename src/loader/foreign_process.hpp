@@ -3,8 +3,8 @@
 // What the loaders of Windows and macOS share: each symbol is bound to one library, and the system's own
 // libraries are not here to look at.
 
+#include "cudalink/loader/foreign_system.hpp"
 #include "cudalink/loader/process.hpp"
-#include "foreign_system.hpp"
 
 namespace cudalink {
 

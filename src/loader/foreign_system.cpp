@@ -1,7 +1,7 @@
 // The paths and variables of a Windows or macOS machine that is judged: any letter case,
 // drive letters, %VARIABLES% and PATH.
 
-#include "foreign_system.hpp"
+#include "cudalink/loader/foreign_system.hpp"
 
 #include <algorithm>
 
@@ -34,8 +34,11 @@ Strings split_path_list(std::string_view list) {
 ForeignSystem::ForeignSystem(BinaryStore& store, const Rules& rules, const Strings& settings)
     : store(store),
       rules(rules),
-      variables_{
-          {"systemroot", "C:\\Windows"}, {"windir", "C:\\Windows"}, {"programfiles", "C:\\Program Files"}} {
+      variables_{{"systemroot", "C:\\Windows"},
+                 {"windir", "C:\\Windows"},
+                 {"programfiles", "C:\\Program Files"},
+                 {"programfiles(x86)", "C:\\Program Files (x86)"},
+                 {"programdata", "C:\\ProgramData"}} {
   if (is_this_machine()) {
     const Environment own = Environment::of_this_process();
     for (const auto& [name, value] : own.variables()) variables_[lower_case(name)] = value;
@@ -117,14 +120,17 @@ const std::vector<SearchPlace>& ForeignSystem::path_places() {
   return *path_places_;
 }
 
-Strings ForeignSystem::toolkit_folders() {
+Strings ForeignSystem::installed_toolkits() {
+  if (windows_folder().empty()) return {};
+  const std::string all = locate_windows_path("%ProgramFiles%/NVIDIA GPU Computing Toolkit/CUDA");
   Strings toolkits;
-  if (const auto toolkit = variable("CUDA_PATH")) {
-    toolkits.push_back(locate_windows_path(*toolkit));
-  } else if (!windows_folder().empty()) {
-    const std::string all = locate_windows_path("%ProgramFiles%/NVIDIA GPU Computing Toolkit/CUDA");
-    for (const std::string& name : names_in(all)) toolkits.push_back(join_path(all, name));
-  }
+  for (const std::string& name : names_in(all)) toolkits.push_back(join_path(all, name));
+  return toolkits;
+}
+
+Strings ForeignSystem::toolkit_folders() {
+  const std::optional<std::string> named = variable("CUDA_PATH");
+  const Strings toolkits = named ? Strings{locate_windows_path(*named)} : installed_toolkits();
   Strings folders;
   for (const std::string& toolkit : toolkits) {
     for (const char* name : {"bin", "bin/x64"}) folders.push_back(in_any_case(join_path(toolkit, name)));

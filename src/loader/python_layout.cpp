@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/loader/foreign_system.hpp"
 #include "cudalink/tables/python.hpp"
-#include "foreign_system.hpp"
 
 namespace cudalink {
 namespace {

@@ -54,13 +54,15 @@ std::optional<Version> major_release_of(const FileSystem& files, const std::stri
 Tool ToolSearch::compiler_at(ToolKind kind, const std::string& path) const {
   const std::string real = files_.real_path(path);
   const std::string name = base_name(real);
-  Tool tool{.kind = kind, .path = path, .is_clang = name.contains("clang")};
-  if (tool.is_clang || any_glob_matches({"*gcc*", "*g++*", "*c++*", "*-cc"}, name))
-    tool.version = major_release_of(files_, real, tool.is_clang);
+  const bool is_clang = name.contains("clang");
+  Tool tool{.kind = kind, .path = path, .family = is_clang ? Tool::Family::clang : Tool::Family::gcc};
+  if (is_clang || any_glob_matches({"*gcc*", "*g++*", "*c++*", "*-cc"}, name))
+    tool.version = major_release_of(files_, real, is_clang);
   return tool;
 }
 
-Tool ToolSearch::compiler(ToolKind kind, const Tool* nvcc) const {
+Tool ToolSearch::compiler(ToolKind kind, const CompilerUser& user, const Tool* nvcc) const {
+  if (windows_ != nullptr) return compiler_on_windows(kind, user);
   const Environment& variables = context_.environment;
   std::vector<std::pair<std::string, std::string>> settings;
   const std::string usual = kind == ToolKind::cxx_compiler ? "CXX" : "CC";
@@ -100,23 +102,24 @@ Tool ToolSearch::compiler(ToolKind kind, const Tool* nvcc) const {
   return {.kind = kind, .variable = variable, .tried = commands};
 }
 
-std::optional<Tool> ToolSearch::any_gcc(const Fits& fits) const {
-  std::optional<Tool> best;
-  for (const std::string& folder : path_) {
+std::optional<Tool> ToolSearch::any_host_compiler(const Fits& fits) const {
+  std::vector<Tool> all = windows_ != nullptr ? visual_studio_compilers() : std::vector<Tool>();
+  for (const std::string& folder : windows_ != nullptr ? Strings() : path_) {
     for (const std::string& name : files_.names_in(folder)) {
       // nvcc needs its C++ part too.
-      if ((name != "gcc" && !glob_matches("gcc-[0-9]*", name)) ||
-          !files_.is_file(join_path(folder, "g++" + name.substr(3))))
-        continue;
-      Tool tool = compiler_at(ToolKind::host_compiler, join_path(folder, name));
-      if (fits(tool) && (!best || tool.version > best->version)) best = std::move(tool);
+      if ((name == "gcc" || glob_matches("gcc-[0-9]*", name)) &&
+          files_.is_file(join_path(folder, "g++" + name.substr(3))))
+        all.push_back(compiler_at(ToolKind::host_compiler, join_path(folder, name)));
     }
   }
-  return best;
+  std::erase_if(all, std::not_fn(fits));
+  if (all.empty()) return std::nullopt;
+  return *std::ranges::max_element(all, {}, &Tool::version);
 }
 
-std::optional<Tool> ToolSearch::python_headers() const {
+std::optional<Tool> ToolSearch::python_headers(const CompilerUser& user) const {
   if (python_ == nullptr || python_->base_prefix.empty() || !python_->version) return std::nullopt;
+  if (windows_ != nullptr) return python_headers_on_windows(user);
   const std::string folder = fmt("{}/include/{}", python_->base_prefix, python_->library_folder_name());
   // Up to 3.7 the name ends in the ABI's flag.
   for (const std::string& each : {folder, folder + "m"}) {

@@ -30,8 +30,8 @@ class ToolchainJudge {
       } else if (is_nvidias_tool(kind)) {
         add_nvidias(kind, user_.toolkits, gpus_);
       } else if (kind != ToolKind::python_headers) {
-        add(search_.compiler(kind));
-      } else if (const std::optional<Tool> headers = search_.python_headers()) {
+        add_compiler(search_.compiler(kind, user_));
+      } else if (const std::optional<Tool> headers = search_.python_headers(user_)) {
         add(*headers);
       }
     }
@@ -45,6 +45,13 @@ class ToolchainJudge {
   void add(const Tool& tool) {
     chain_.tools.push_back(tool);
     if (!tool.is_found()) chain_.obstacles.push_back({ObstacleKind::missing, tool});
+  }
+
+  void add_compiler(const Tool& tool) {
+    add(tool);
+    if (!tool.is_found() && tool.variable.empty())
+      chain_.obstacles.back().better =
+          search_.any_host_compiler([](const Tool& other) { return other.family == Tool::Family::msvc; });
   }
 
   std::vector<CompileObstacle> misfits_of(const Tool& tool, const std::vector<Gpu>& gpus) const {
@@ -83,10 +90,8 @@ class ToolchainJudge {
     const ToolKind wanted = kind == ToolKind::cuda_headers ? ToolKind::nvcc : kind;
     const std::optional<Tool> better = search_.any_nvidias(wanted, [&](const Tool& other) {
       if (wanted != ToolKind::nvcc && wanted != ToolKind::ptxas) return true;
-      const Strings own{search_.as_place(other.toolkit)};
       return other.version && misfits_of(other, gpus).empty() &&
-             (wanted == ToolKind::ptxas ||
-              search_.in_toolkits(ToolKind::cuda_headers, own, false).is_found());
+             (wanted == ToolKind::ptxas || search_.has_headers(other));
     });
     const auto setting = std::ranges::find_if(
         places, [](const std::string& place) { return place.starts_with('$') || place.starts_with('@'); });
@@ -112,18 +117,20 @@ class ToolchainJudge {
   }
 
   void add_host_compiler(const Tool& nvcc) {
-    const Tool host = search_.compiler(ToolKind::host_compiler, &nvcc);
+    const Tool host = search_.compiler(ToolKind::host_compiler, user_, &nvcc);
     // One package brings both.
     if (!host.is_found() && lacks(ToolKind::cxx_compiler)) return;
     add(host);
-    const std::optional<int> newest = search_.newest_host_for(nvcc, host);
-    chain_.knows_host_limit = newest.has_value();
-    if (!host.version || !newest || host.version->major_part() <= *newest) return;
-    const std::optional<Tool> better = search_.any_gcc([&](const Tool& other) {
-      return other.version && other.version->major_part() <= search_.newest_host_for(nvcc, other);
+    const std::optional<HostRange> range = search_.hosts_accepted_by(nvcc, host.family);
+    chain_.knows_host_limit = range.has_value();
+    if (!host.version || !range || range->accepts(host)) return;
+    const std::optional<Tool> better = search_.any_host_compiler([&](const Tool& other) {
+      const std::optional<HostRange> others = search_.hosts_accepted_by(nvcc, other.family);
+      return others && others->accepts(other);
     });
-    chain_.obstacles.push_back(
-        {ObstacleKind::host_too_new, host, *Version::parse(std::to_string(*newest)), std::nullopt, better});
+    const bool is_new = host.version > range->newest;
+    chain_.obstacles.push_back({is_new ? ObstacleKind::host_too_new : ObstacleKind::host_too_old, host,
+                                is_new ? range->newest : range->oldest, std::nullopt, better});
   }
 
   const ToolSearch& search_;
@@ -184,10 +191,10 @@ bool Toolchain::has_examined(ToolKind kind) const {
 }
 
 Toolchains find_toolchains(PythonHost& host, const PythonStack& python, const std::vector<Gpu>& gpus) {
-  if (host.format != FileType::elf) return {};
-  const ToolSearch search(host.context, &host.environment, host.site_folders());
+  const ToolSearch search(host.context, &host.environment, host.site_folders(), host.windows());
   Toolchains chains;
   for (const CompilerUser& user : host.context.rules.all<CompilerUser>()) {
+    if (host.format == FileType::pe && !user.on_windows) continue;
     const auto row = std::ranges::find(python.frameworks, user.framework,
                                        [](const Framework* each) { return each->row->name; });
     const Framework* framework = row == python.frameworks.end() ? nullptr : *row;

@@ -2,6 +2,7 @@
 #include <cerrno>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/loader/foreign_system.hpp"
 #include "import_steps.hpp"
 
 namespace cudalink {
@@ -194,6 +195,11 @@ bool is_host_module(const Rules& rules, const Binary& binary) {
          std::ranges::any_of(binary.contents().symbols().imports(), [&](const Import& import) {
            return import.name.starts_with("PyModule") && is_host_symbol(rules, import.name);
          });
+}
+
+ForeignSystem* PythonHost::windows() const {
+  ForeignSystem& system = loader_.foreign_system();
+  return format == FileType::pe && !system.windows_folder().empty() ? &system : nullptr;
 }
 
 }  // namespace cudalink

@@ -36,7 +36,9 @@ CompilerUser CompilerUser::from(const Row& row) {
                     .blackwell_ptxas = row.list("blackwell_ptxas"),
                     .blackwell_sign = row.text("blackwell_sign"),
                     .releases = row.text("releases"),
-                    .newest_cuda = row.version("newest_cuda")};
+                    .newest_cuda = row.version("newest_cuda"),
+                    .on_windows = row.flag("on_windows"),
+                    .own_compiler = row.text("own_compiler")};
   for (const std::string& id : row.list("tools")) user.tools.push_back(tool_named(id));
   return user;
 }

@@ -385,3 +385,30 @@ def test_the_wheel_in_a_venv_with_cpu_torch(windows, python, shop):
     for program in [venv.parent / "cudalink.exe", windows.program]:
         cell = f"import subprocess; subprocess.call({[windows.spelt(program), *doctor]!r}, shell=True)"
         assert Result(windows.run(venv, "-c", cell, env=variables)).alarms == result.alarms
+
+
+def test_real_triton_compiles_only_where_it_is_said_to(windows):
+    python = windows.install_python("Triton312")
+    windows.install_packages(python, "--no-deps", "triton-windows==3.2.0.post21")
+    windows.install_packages(python, "setuptools")
+    build = (
+        "import os; from triton.runtime.build import _build; source = os.path.abspath('m.c');"
+        "open(source, 'w').write('#include <Python.h>\\nvoid* f(){return PyLong_FromLong(1);}');"
+        "_build('m', source, os.getcwd(), [], [], [])"
+    )
+
+    def chain():
+        (found,) = windows.report("doctor", windows.spelt(python), "--gpu", "a100").json["environment"][
+            "toolchains"
+        ]
+        return found
+
+    ptxas = chain()["tools"][0]
+    assert f"release {ptxas['version']}," in windows.run(ptxas["path"], "--version").stdout
+    for gone in [None, "libs", "include"]:
+        if gone:
+            (python.parent / gone).rename(python.parent / "gone")
+        real = windows.run(python, "-c", build, check=False, cwd=python.parent)
+        assert chain()["can_compile"] == (real.returncode == 0) == (gone != "include"), real.stderr
+        if gone:
+            (python.parent / "gone").rename(python.parent / gone)

@@ -86,6 +86,7 @@ struct Analysis {
   std::optional<ImageHistory> image;  // if the root is one
   std::optional<ImageStart> start;    // for a scan of all of it
   Toolchains toolchains;
+  bool has_examined_compilers = false;
   std::map<std::string, std::string> owners;  // by file, its installed package
   Strings linux_distributions;                // this system's, and those that it is like
   Unexamined unexamined;

@@ -68,6 +68,7 @@ class Loader {
   std::unique_ptr<Process> start(const std::string& path, const Binary& binary);
   // For the ELF processes that start from now on.
   void search_last(LinkFolders folders);
+  ForeignSystem& foreign_system() const { return *foreign_; }
 
  private:
   std::unique_ptr<ElfSystem> elf_;

@@ -17,7 +17,8 @@ struct CompileObstacle {
     gpu_dropped,   // the last
     past_package,  // the newest major version that the package can use
     past_driver,   // the CUDA of the GPU's driver
-    host_too_new   // the newest that nvcc accepts
+    host_too_new,  // the newest that nvcc accepts
+    host_too_old   // the oldest
   };
 
   Kind kind = Kind::missing;
@@ -45,7 +46,7 @@ struct Toolchain {
 
 using Toolchains = std::vector<Toolchain>;
 
-// None for an environment of Windows or macOS.
+// For an environment of Linux, or of a Windows whose drive is here.
 Toolchains find_toolchains(PythonHost& host, const PythonStack& python, const std::vector<Gpu>& gpus);
 
 }  // namespace cudalink

@@ -59,6 +59,8 @@ class PythonHost : public Installation {
   const std::vector<RunTimeLibrary>& libraries_opened_by(const Framework& framework);
   // Those of sys.path, and first the one that a wheel would be installed in.
   Strings site_folders() const;
+  // The Windows that the environment is on. Null if that is another system, or its drive is not here.
+  ForeignSystem* windows() const;
 
   Context& context;
   const Packages packages;

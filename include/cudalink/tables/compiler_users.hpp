@@ -42,6 +42,8 @@ struct CompilerUser {
   std::string blackwell_sign;
   std::string releases;
   std::optional<Version> newest_cuda;
+  bool on_windows = false;
+  std::string own_compiler;
 
   // It stands for a build that the user might start, and for no installed package.
   bool is_extension_build() const { return distributions.empty() && mentions.empty(); }

@@ -2,6 +2,7 @@
 
 #include "compiler_words.hpp"
 
+#include "cudalink/base/path.hpp"
 #include "problems.hpp"
 
 namespace cudalink {
@@ -10,8 +11,10 @@ namespace {
 using Stop = CompileObstacle::Kind;
 
 std::string label_of(const Tool& tool) {
-  std::string name(tool_name(tool.kind));
-  if (tool.kind > ToolKind::libnvvm && tool.version) name = tool.is_clang ? "clang" : "gcc";
+  constexpr std::string_view families[] = {"gcc", "clang", "MSVC"};
+  if (tool.kind == ToolKind::c_compiler && !tool.version) return base_name(tool.path);
+  const bool is_hosts = tool.kind > ToolKind::libnvvm && tool.version;
+  const std::string name(is_hosts ? families[static_cast<int>(tool.family)] : tool_name(tool.kind));
   return name + (tool.version ? " " + tool.version->text() : " of an unknown release");
 }
 
@@ -45,8 +48,14 @@ std::string describe(const CompileObstacle& obstacle, const Toolchain& chain) {
     case Stop::host_too_new:
       return fmt("{} is newer than {} accepts, which is up to {}", tool,
                  label_of(*chain.find(ToolKind::nvcc)), limit);
+    case Stop::host_too_old:
+      return fmt("{} is older than {} accepts, which is from {}", tool, label_of(*chain.find(ToolKind::nvcc)),
+                 limit);
     case Stop::missing: break;
   }
+  const Strings& tried = obstacle.tool.tried;
+  if (obstacle.tool.kind == ToolKind::python_headers && tried.front().ends_with(".lib"))
+    return "it finds no " + base_name(tried.front());
   return fmt("it finds no {}", tool_name(obstacle.tool.kind));
 }
 

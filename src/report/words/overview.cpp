@@ -90,8 +90,8 @@ std::vector<Evidence> overview_of(const Analysis& analysis, bool is_short) {
   for (const Toolchain& chain : analysis.toolchains) {
     if (chain.package == nullptr) lines.push_back({"building", describe_build(chain)});
   }
-  if (python.installation->format != FileType::elf)
-    lines.push_back({"building", "compilers are examined only for Linux"});
+  if (python.installation->format == FileType::pe && !analysis.has_examined_compilers)
+    lines.push_back({"building", "compilers are examined only on that Windows, or with its drive as --root"});
   return lines;
 }
 

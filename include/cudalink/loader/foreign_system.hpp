@@ -29,8 +29,12 @@ class ForeignSystem {
 
   // Empty unless this machine or --root is a Windows.
   const std::string& windows_folder();
+  // Where a path leads that is spelt for Windows or for this machine, and may hold %VARIABLES%.
+  std::string locate_windows_path(std::string written);
   // The entries of PATH, which may be spelt for Windows or for this machine.
   const std::vector<SearchPlace>& path_places();
+  // The CUDA toolkits in the installer's default place, by name.
+  Strings installed_toolkits();
   // The DLL folders of the CUDA toolkits: that of CUDA_PATH, or else those in the default place.
   Strings toolkit_folders();
   // The folders that a file's Python package is likely to add to the search before it loads the file.
@@ -40,7 +44,6 @@ class ForeignSystem {
   const Rules& rules;
 
  private:
-  std::string locate_windows_path(std::string written);
   const Strings& names_in(const std::string& folder);
   // The entry of site-packages that the path lies in, if it lies in one.
   std::optional<std::string> top_package_of(const std::string& path);
