@@ -8,6 +8,7 @@ namespace {
 
 // An error of the program's own may follow from a broken install, and hardly the other way round.
 double weight_of(const KnownError& error, const std::vector<Sighting>& readings, bool has_strong_error) {
+  if (error.is_harmless) return 0.05;
   if (error.is_inferred && has_strong_error) return 2;
   if (error.is_inferred && readings.front().error != &error) return 0.35;
   if (error.is_inferred) return error.is_weak ? 0.4 : 0.6;

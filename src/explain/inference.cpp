@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "cudalink/base/path.hpp"
@@ -69,6 +70,27 @@ std::vector<Statement> with_wrapped_lines_joined(const std::vector<Statement>& l
   return joined;
 }
 
+// The packages that a traceback runs through say what an error is about, where its own words do not.
+Statement packages_in(const std::vector<Excerpt>& excerpts) {
+  Statement packages;
+  for (const Excerpt& excerpt : excerpts) {
+    const Strings pieces = split(excerpt.text, "-packages");
+    for (const std::string& piece : pieces | std::views::drop(1)) {
+      const Strings names =
+          plain_words(piece.substr(0, piece.find_first_of("/\\", 2)).substr(0, longest_line_quoted));
+      if (!names.empty()) add_once(packages.words, names.front());
+    }
+  }
+  return packages;
+}
+
+// A known error leaves room only for the readings that make it more exact.
+bool has_room_for(const Inference& inference, const std::vector<Sighting>& known) {
+  return std::ranges::all_of(known, [&](const Sighting& each) {
+    return each.error->is_weak || contains(inference.outranks, each.error->causes.front());
+  });
+}
+
 class Vocabulary {
  public:
   explicit Vocabulary(const Rules& rules) {
@@ -110,18 +132,17 @@ Sighting sighting_in(const Statement& statement, const Inference& inference) {
 std::vector<Sighting> infer_sightings(const Rules& rules, const std::vector<Excerpt>& excerpts,
                                       const std::vector<Sighting>& known) {
   const std::vector<Statement> statements = with_wrapped_lines_joined(statements_in(excerpts));
+  const Statement packages = packages_in(excerpts);
   Vocabulary vocabulary(rules);
   const auto is_in_text = [&](const std::string& word_class) {
-    return std::ranges::any_of(statements,
+    return vocabulary.holds(packages, word_class) ||
+           std::ranges::any_of(statements,
                                [&](const Statement& each) { return vocabulary.holds(each, word_class); });
   };
 
   std::vector<Sighting> readings;
   for (const Inference& inference : inferences(rules)) {
-    const bool is_wanted = std::ranges::all_of(known, [&](const Sighting& each) {
-      return each.error->is_weak || contains(inference.outranks, each.error->causes.front());
-    });
-    if (!is_wanted || readings.size() == most_readings) continue;
+    if (!has_room_for(inference, known) || readings.size() == most_readings) continue;
     const auto fits = [&](const Statement& statement) {
       const auto holds = [&](const std::string& word_class) {
         return vocabulary.holds(statement, word_class);

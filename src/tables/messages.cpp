@@ -9,12 +9,30 @@ namespace cudalink {
 namespace {
 
 // A bare number means too many things. These are the words that programs put before a CUDA code.
-constexpr std::string_view before_code[] = {
-    "CUDA error",   "CUDA error code", "CUDA failure", "CUDA driver error", "CUDA runtime error",
-    "CudaAPIError", "cuda* error",     "CUresult",     "cuInit returned",   "cudaGetDeviceCount returned"};
+constexpr std::string_view before_code[] = {"CUDA error",
+                                            "CUDA error code",
+                                            "CUDA error: error code",
+                                            "CUDA failure",
+                                            "CUDA driver error",
+                                            "CUDA runtime error",
+                                            "CudaAPIError",
+                                            "cuda*() failed with error",
+                                            "CUresult",
+                                            "cuInit returned",
+                                            "cuInit() failed",
+                                            "cuDriverGetVersion()",
+                                            "cudaGetDeviceCount returned",
+                                            "CUDA initialization failure with error",
+                                            "error == cudaSuccess"};
 // The same for a text such as "invalid argument".
-constexpr std::string_view before_text[] = {"CUDA error", "CUDA driver error", "CUDA runtime error",
-                                            "cuda runtime error (*)", "cuda* failed with error"};
+constexpr std::string_view before_text[] = {"CUDA error",
+                                            "CUDA driver error",
+                                            "CUDA runtime error",
+                                            "cuda runtime error (*)",
+                                            "cuda* failed with error",
+                                            "Triton Error [CUDA]",
+                                            "GPUassert",
+                                            "Gpu API call"};
 
 struct ErrorCode : KnownError {
   static constexpr std::string_view table = "error_codes";
@@ -36,6 +54,7 @@ struct ErrorCode : KnownError {
     } else if (!text.empty()) {
       for (const std::string_view words : before_text) error.texts.push_back(fmt("{}: {}", words, text));
       error.texts.push_back(fmt("Error {}: {}", code, text));
+      error.texts.push_back(fmt("code: {}, reason: {}", code, text));
     }
     for (const std::string_view words : before_code) error.texts.push_back(fmt("{} {}", words, code));
     return {std::move(error)};
@@ -71,13 +90,15 @@ KnownError KnownError::from(const Row& row) {
           .libraries = row.list("library"),
           .tool = row.text("tool").empty() ? std::nullopt : std::optional(tool_named(row.text("tool"))),
           .is_foreseen = row.flag("foreseen"),
-          .is_weak = row.flag("weak")};
+          .is_weak = row.flag("weak") || row.flag("harmless"),
+          .is_harmless = row.flag("harmless")};
 }
 
 Inference Inference::from(const Row& row) {
   return {{.name = row.text("name"),
            .causes = row.list("causes"),
            .why = row.text("why"),
+           .fixes = row.list("fixes"),
            .names_missing = true,
            .is_weak = row.flag("weak"),
            .is_inferred = true},

@@ -31,6 +31,8 @@ struct KnownError {
   bool is_foreseen = false;
   // It follows from other errors, or says little.
   bool is_weak = false;
+  // Healthy installs print it too.
+  bool is_harmless = false;
   // It is no text that is known, but a reading of one.
   bool is_inferred = false;
 };
