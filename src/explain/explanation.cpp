@@ -6,9 +6,10 @@
 namespace cudalink {
 namespace {
 
+bool is_harmless(const Sighting& sighting) { return sighting.error->is_harmless; }
+
 // An error of the program's own may follow from a broken install, and hardly the other way round.
 double weight_of(const KnownError& error, const std::vector<Sighting>& readings, bool has_strong_error) {
-  if (error.is_harmless) return 0.05;
   if (error.is_inferred && has_strong_error) return 2;
   if (error.is_inferred && readings.front().error != &error) return 0.35;
   if (error.is_inferred) return error.is_weak ? 0.4 : 0.6;
@@ -55,6 +56,10 @@ std::optional<bool> Suspect::confirmed() const {
   return verdict == Verdict::confirmed;
 }
 
+bool Explanation::has_no_error() const {
+  return suspects.empty() || (!sightings.empty() && std::ranges::all_of(sightings, is_harmless));
+}
+
 Explanation explain_rule(const Cause& cause) { return {.suspects = {{&cause}}}; }
 
 bool Suspect::is_inferred() const {
@@ -69,6 +74,8 @@ Explanation explain_text(const Rules& rules, std::vector<Sighting> sightings,
   const std::vector<Sighting> readings = infer_sightings(rules, excerpts, sightings);
   std::ranges::copy(readings, std::back_inserter(sightings));
   std::ranges::stable_sort(sightings, {}, &Sighting::line);
+
+  if (!std::ranges::all_of(sightings, is_harmless)) std::erase_if(sightings, is_harmless);
 
   std::vector<Suspect> suspects;
   for (const Sighting& sighting : sightings) {

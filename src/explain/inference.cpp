@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 #include <utility>
 
 #include "cudalink/base/path.hpp"
@@ -12,6 +11,7 @@ namespace cudalink {
 namespace {
 
 constexpr std::size_t most_readings = 2;
+constexpr std::size_t longest_paste = 40;  // in lines
 constexpr std::size_t longest_statement = 1000;
 constexpr std::size_t longest_line_quoted = 160;
 
@@ -74,11 +74,11 @@ std::vector<Statement> with_wrapped_lines_joined(const std::vector<Statement>& l
 Statement packages_in(const std::vector<Excerpt>& excerpts) {
   Statement packages;
   for (const Excerpt& excerpt : excerpts) {
-    const Strings pieces = split(excerpt.text, "-packages");
-    for (const std::string& piece : pieces | std::views::drop(1)) {
-      const Strings names =
-          plain_words(piece.substr(0, piece.find_first_of("/\\", 2)).substr(0, longest_line_quoted));
-      if (!names.empty()) add_once(packages.words, names.front());
+    const Strings folders = split_items(excerpt.text, "/\\");
+    for (std::size_t at = 1; at < folders.size(); ++at) {
+      if (folders[at - 1] != "site-packages" && folders[at - 1] != "dist-packages") continue;
+      if (const Strings words = plain_words(folders[at]); !words.empty())
+        add_once(packages.words, words.front());
     }
   }
   return packages;
@@ -131,13 +131,20 @@ Sighting sighting_in(const Statement& statement, const Inference& inference) {
 
 std::vector<Sighting> infer_sightings(const Rules& rules, const std::vector<Excerpt>& excerpts,
                                       const std::vector<Sighting>& known) {
-  const std::vector<Statement> statements = with_wrapped_lines_joined(statements_in(excerpts));
+  const std::vector<Statement> lines = statements_in(excerpts);
+  const std::vector<Statement> statements = with_wrapped_lines_joined(lines);
   const Statement packages = packages_in(excerpts);
   Vocabulary vocabulary(rules);
   const auto is_in_text = [&](const std::string& word_class) {
     return vocabulary.holds(packages, word_class) ||
            std::ranges::any_of(statements,
                                [&](const Statement& each) { return vocabulary.holds(each, word_class); });
+  };
+
+  // Each line of a paste was chosen. A whole log is full of remarks on what is absent and is not needed.
+  const auto may_be_error = [&](const Statement& statement) {
+    return lines.size() <= longest_paste ||
+           (vocabulary.holds(statement, "alarm") && !vocabulary.holds(statement, "aside"));
   };
 
   std::vector<Sighting> readings;
@@ -151,8 +158,9 @@ std::vector<Sighting> infer_sightings(const Rules& rules, const std::vector<Exce
         return each.line >= statement.line && each.line <= statement.last_line &&
                (each.error->is_inferred || inference.outranks.empty());
       };
-      return std::ranges::all_of(inference.in_line, holds) && std::ranges::none_of(inference.unless, holds) &&
-             std::ranges::none_of(readings, is_read) && std::ranges::none_of(known, is_read);
+      return may_be_error(statement) && std::ranges::all_of(inference.in_line, holds) &&
+             std::ranges::none_of(inference.unless, holds) && std::ranges::none_of(readings, is_read) &&
+             std::ranges::none_of(known, is_read);
     };
     const auto found = std::ranges::find_if(statements, fits);
     if (found != statements.end() && std::ranges::all_of(inference.in_text, is_in_text))

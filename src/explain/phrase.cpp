@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "cudalink/base/error.hpp"
 #include "log_text.hpp"
@@ -64,12 +65,20 @@ Phrase::Phrase(std::string_view written) {
     if (word == "..." && !parts_.empty()) parts_.push_back({gap});
     goes_on = goes_on && !is_subject && word != "...";
     bool any_in_word = false;
+    char last = ' ';  // the last letter or *
+    bool is_after_punctuation = false;
     for (const char byte : word) {
+      if (byte != '*' && !is_letter(byte)) {
+        is_after_punctuation = any_in_word;
+        continue;
+      }
+      // Otherwise c10/* would match C1083, and *._C any name that ends in c.
+      if (std::exchange(is_after_punctuation, false) && (byte == '*' || last == '*'))
+        parts_.push_back({punctuation});
+      last = byte;
       if (byte == '*') {
         if (!any_in_word) parts_.push_back({any_letter, "*"});
         parts_.push_back({star});
-      } else if (!is_letter(byte)) {
-        continue;
       } else if (goes_on) {
         parts_.back().letters += folded(byte);
       } else {
@@ -148,6 +157,8 @@ bool Phrase::match_part(std::string_view text, std::size_t at, std::size_t part,
     return parts_.back().kind != letters || ends_word(text, at);
   }
   if (parts_[part].kind == star) return match_star(text, at, part, match);
+  if (parts_[part].kind == punctuation)
+    return at < text.size() && !is_letter(text[at]) && match_part(text, at, part + 1, match);
   if (parts_[part].kind != gap) return match_letters(text, at, part, 0, match);
   if (!ends_word(text, at)) return false;
   for (const std::size_t limit = std::min(text.size(), at + longest_gap); at < limit; ++at) {

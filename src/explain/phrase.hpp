@@ -7,7 +7,8 @@
 namespace cudalink {
 
 // The words of an error. Only letters and digits are compared, in any case and across the prefixes of wrapped
-// lines. In a word, * stands for any part of it. The word ... stands for any few words.
+// lines. In a word, * stands for any part of it, and punctuation between it and a letter must be there. The
+// word ... stands for any few words.
 class Phrase {
  public:
   struct Match {
@@ -31,7 +32,7 @@ class Phrase {
 
  private:
   struct Part {
-    enum class Kind { letters, any_letter, star, gap };
+    enum class Kind { letters, any_letter, star, gap, punctuation };
 
     Kind kind = Kind::letters;
     std::string letters;

@@ -105,7 +105,7 @@ void fit_request(const Explanation& explanation, Request& request) {
   };
   request.builds_extension = any_needs(Need::compilers);
   // Of an error that is not known, nothing can be left out.
-  if (explanation.suspects.empty()) {
+  if (explanation.has_no_error()) {
     request.needs_gpu = request.paths.empty();
     return;
   }

@@ -205,8 +205,8 @@ void weigh(Explanation& explanation, const Rules& rules, const Diagnosis& scan) 
     if (suspect.verdict != Verdict::hinted)
       std::ranges::copy(suspect.findings, std::back_inserter(explaining));
   }
-  // With no suspect, any finding may be the cause.
-  const Severity least = explanation.suspects.empty() ? Severity::warning : Severity::error;
+  // With no known error, any finding may be the cause.
+  const Severity least = explanation.has_no_error() ? Severity::warning : Severity::error;
   for (const Finding& finding : scan.findings) {
     // The error does not say that each scanned file is meant to hold kernels.
     const bool is_of_own_demand =

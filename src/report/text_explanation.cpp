@@ -43,12 +43,13 @@ std::string conclusion(const Explanation& explanation) {
     return std::ranges::count(explanation.suspects, confirmed, &Suspect::confirmed);
   };
   if (explanation.scan == nullptr) {
-    const auto shows_in_files = [](const Suspect& suspect) {
-      return !suspect.cause->has(Need::source) && !suspect.cause->has(Need::moment);
+    const auto clears_install = [](const Suspect& suspect) {
+      return !suspect.is_inferred() && (suspect.cause->has(Need::source) || suspect.cause->has(Need::moment));
     };
-    return std::ranges::any_of(explanation.suspects, shows_in_files)
-               ? "To confirm the cause, add --scan with the program, library or Python environment."
-               : "The install is not at fault.";
+    if (explanation.has_no_error()) return "If something fails all the same, run `cudalink doctor`.";
+    return std::ranges::all_of(explanation.suspects, clears_install)
+               ? "The install is not at fault."
+               : "To confirm the cause, add --scan with the program, library or Python environment.";
   }
   if (explanation.suspects.empty()) {
     return fmt("cudalink knows no error in this text. The scan found {}.",

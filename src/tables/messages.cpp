@@ -23,7 +23,9 @@ constexpr std::string_view before_code[] = {"CUDA error",
                                             "cuDriverGetVersion()",
                                             "cudaGetDeviceCount returned",
                                             "CUDA initialization failure with error",
-                                            "error == cudaSuccess"};
+                                            "error == cudaSuccess",
+                                            "cuInit: UNKNOWN ERROR",
+                                            "cuda driver library init failure"};
 // The same for a text such as "invalid argument".
 constexpr std::string_view before_text[] = {"CUDA error",
                                             "CUDA driver error",
@@ -32,6 +34,7 @@ constexpr std::string_view before_text[] = {"CUDA error",
                                             "cuda* failed with error",
                                             "Triton Error [CUDA]",
                                             "GPUassert",
+                                            "CUDA failure",
                                             "Gpu API call"};
 
 struct ErrorCode : KnownError {

@@ -137,8 +137,9 @@ def test_every_name_and_text_of_the_toolkit_is_known():
     assert names(explain(log)) == {", ".join(row["names"]) for row in rows}
 
 
-def test_no_text_of_the_table_is_hidden_by_an_earlier_row():
-    rows = table("messages")
+@pytest.mark.parametrize("harmless", [False, True])
+def test_no_text_of_the_table_is_hidden_by_an_earlier_row(harmless):
+    rows = [row for row in table("messages") if row.get("harmless", False) == harmless]
     for index in range(max(len(row["texts"]) for row in rows)):
         texts = {row["name"]: row["texts"][index] for row in rows if index < len(row["texts"])}
         log = ("\n" + "then " * 100 + "\n").join(text.replace("*", "x") for text in texts.values())

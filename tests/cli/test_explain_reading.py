@@ -63,6 +63,13 @@ def test_the_log_of_a_real_failed_build(shop, command, rule, cure):
         ("scheduler: not enough VRAM for 3 layers", "gpu-busy"),
         ("podman failed to attach the GPU", "container-misconfigured"),
         ("ModuleNotFoundError: No module named 'xformers'", "unmet-requirement"),
+        ("NameError: name '_C' is not defined", "no-device-code"),
+        ("Procedure ?size@TensorImpl@c10@@QEBA_JXZ not found in ops.pyd", "framework-version-mismatch"),
+        (
+            '  File "/env/lib/site-packages/spconv/core.py", line 2, in <module>\n'
+            "ImportError: cannot import name 'Mode'",
+            "unmet-requirement",
+        ),
     ],
 )
 def test_an_unknown_message_is_read_by_its_words_and_marked(text, rule):
@@ -80,6 +87,11 @@ def test_an_unknown_message_is_read_by_its_words_and_marked(text, rule):
         "psycopg2.OperationalError: the driver is too old for this server",
         "docker: Error response from daemon: port is already allocated.",
         "java.lang.OutOfMemoryError: Java heap space",
+        "NameError: name 'c' is not defined",
+        "ModuleNotFoundError: No module named 'grpc'",
+        "fatal error C1083: Cannot open include file: 'mysql.h': No such file or directory",
+        "make[2]: *** [build.make:76: CMakeFiles/a.dir/cuda/a.cpp.o] Error 1",
+        "  File \"/env/lib/site-packages/flask/app.py\", line 2, in <module>\nImportError: cannot import name 'a'",
         "curl: (6) Could not resolve host",
         "Using cuDNN 9.1.0 on GPU 0 (sm_86), driver 570.86",
         '  File "a.py", line 3, in main\n    check(gpu_count, "no GPU found")\nKeyError: 3',
@@ -155,6 +167,24 @@ def test_the_root_cause_comes_before_its_consequences(filler):
         "compiler-missing",
         filler + 1,
     )
+
+
+def test_a_line_that_healthy_installs_print_is_no_cause(shop):
+    noise = "NCCL INFO NET/Plugin : libnccl-net.so: cannot open shared object file: No such file\n"
+    error = "CUDA driver version is insufficient for CUDA runtime version"
+    assert causes(noise + error) == causes(error)
+    shown = cudalink("explain", input=noise).out
+    assert "optional" in shown and "not at fault" not in shown
+    app = shop.program("app", "int main(){}", shop.library("away/liba.so"))
+    assert "liba.so" in cudalink("explain", "--scan", app, input=noise).out
+
+
+def test_of_a_whole_log_only_the_lines_that_speak_of_a_failure_are_read():
+    steps = "step done\n" * 50
+    remarks = ["-- cuSPARSELt not found, going on without it", "INFO cannot find cuSPARSELt"]
+    for remark in remarks:
+        assert causes(remark)[0]["rule"] == "library-not-found" and causes(steps + remark) == []
+    assert causes(steps + "error: cuSPARSELt not found")[0]["rule"] == "library-not-found"
 
 
 def test_a_scan_rules_out_only_what_it_checks():

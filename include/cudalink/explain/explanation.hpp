@@ -81,6 +81,9 @@ struct Explanation {
   const Diagnosis* scan = nullptr;
   // The scan's errors that no suspect accounts for.
   Findings other_findings;
+
+  // The text has nothing that is known, or only lines that healthy installs print too.
+  bool has_no_error() const;
 };
 
 Explanation explain_rule(const Cause& cause);
