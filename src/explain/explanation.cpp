@@ -42,9 +42,21 @@ bool is_from_windows(const std::vector<Excerpt>& excerpts) {
     if (std::ranges::any_of(
             Strings{".so:", ".so.", " /usr/", "\"/usr/", "\"/home/", " /home/", "/lib/python3."}, holds))
       return false;
-    has_windows_sign = has_windows_sign || std::ranges::any_of(Strings{".dll", ".pyd", ".exe ", ".exe'",
-                                                                       "winerror", "c:\\", "\\site-packages"},
-                                                               holds);
+    const Strings signs{".dll",
+                        ".pyd",
+                        ".exe ",
+                        ".exe'",
+                        ".lib'",
+                        "winerror",
+                        "c:\\",
+                        "\\site-packages",
+                        "error lnk",
+                        "error c1",
+                        "error c2",
+                        "error msb",
+                        "is not recognized",
+                        "error code 127"};
+    has_windows_sign = has_windows_sign || std::ranges::any_of(signs, holds);
   }
   return has_windows_sign || runs_on_windows;
 }

@@ -1,6 +1,7 @@
 // What a scan must do and have, for each of the needs in rules/causes.json.
 
 #include "scan_limits.hpp"
+#include "cudalink/base/path.hpp"
 
 #include <algorithm>
 
@@ -53,6 +54,14 @@ bool has_package(const Analysis& analysis, const std::string& name) {
   return std::ranges::any_of(analysis.inputs, is_it, &Input::path);
 }
 
+bool has_any_library(const Analysis& analysis, const Strings& globs) {
+  return std::ranges::any_of(analysis.loads, [&](const Load& load) {
+    return std::ranges::any_of(load.record().libraries, [&](const Library& library) {
+      return any_glob_matches(globs, lower_case(base_name(library.name)));
+    });
+  });
+}
+
 // Where the error names no package, every user of the tool counts.
 bool has_examined_tool(const Analysis& analysis, const KnownError& error) {
   bool has_any = false;
@@ -87,6 +96,8 @@ std::vector<ScanLimit> scan_limits(const Analysis& analysis, const Suspect& susp
       add({Kind::framework_absent, error.framework});
     if (!error.package.empty() && !has_package(analysis, error.package))
       add({Kind::package_absent, error.package});
+    if (!error.libraries.empty() && !has_any_library(analysis, error.libraries))
+      add({Kind::name_unused, replace_all(error.libraries.front(), "*", "")});
     if (!error.is_foreseen && limits.empty()) add({Kind::not_foreseen});
     if (suspect.cause->has(Need::compilers) && limits.empty() && !has_examined_tool(analysis, error))
       add({Kind::tool_unexamined, std::string(error.tool ? tool_id(*error.tool) : "compiler")});

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cudalink/base/path.hpp"
+#include "cudalink/python/installed_packages.hpp"
 #include "scan_limits.hpp"
 #include "scanned_names.hpp"
 
@@ -57,8 +58,9 @@ bool is_of_same_package(const PythonStack& python, const Finding& finding, const
                                [&](const std::string& file) { return names_it(base_name(folder_of(file))); });
   };
   // A framework without CUDA fails all that is built on it.
-  if (finding.rule() != RuleId::cpu_only_build && std::ranges::none_of(finding.cases, is_of_package))
-    return false;
+  const bool fails_it_too = finding.rule() == RuleId::cpu_only_build &&
+                            python.installation->installed->find({"*" + error.package + "*"}) != nullptr;
+  if (!fails_it_too && std::ranges::none_of(finding.cases, is_of_package)) return false;
   return error.framework.empty() || std::ranges::none_of(python.frameworks, [&](const Framework* other) {
            return other->row->name != error.framework && is_inside(finding.file(), other->folder());
          });
@@ -141,7 +143,8 @@ void weigh_suspect(Suspect& suspect, const Diagnosis& scan) {
     if (!(is_own || supersedes(finding, *suspect.cause)) || !bears_on(scan.analysis, finding, suspect))
       continue;
     if (!is_own) {
-      if (deeper == nullptr && finding.severity() == Severity::error) deeper = &finding;
+      if (deeper == nullptr && finding.severity() == Severity::error && has_subject(suspect))
+        deeper = &finding;
     } else if (proves(finding, suspect)) {
       proofs.push_back(&finding);
     } else {
@@ -198,6 +201,8 @@ int rank_of(const Suspect& suspect) {
 
 void weigh(Explanation& explanation, const Rules& rules, const Diagnosis& scan) {
   explanation.scan = &scan;
+  if (const auto& python = scan.analysis.python; python && python->installation->format == FileType::pe)
+    explanation.stated.is_from_windows = true;
   std::vector<const Finding*> explaining;
   for (Suspect& suspect : explanation.suspects) {
     weigh_suspect(suspect, scan);

@@ -3,6 +3,7 @@
 #include "building_blocks.hpp"
 #include "consequences.hpp"
 #include "cudalink/base/path.hpp"
+#include "cudalink/python/installed_packages.hpp"
 #include "platform.hpp"
 #include "problems.hpp"
 #include "providers.hpp"
@@ -30,7 +31,11 @@ SetVariable setting_for(const Analysis& analysis, const CompileObstacle& obstacl
 int wanted_cuda(const Analysis& analysis, const CannotCompile& problem) {
   const CompileObstacle& obstacle = *problem.obstacle;
   const Framework* framework = problem.chain->framework;
-  int major = framework != nullptr && framework->cuda ? framework->cuda->major_part() : 12;
+  // Without a framework, the bindings tell which CUDA the environment is for.
+  const Distribution* bindings = analysis.python->installation->installed->named("cuda-bindings");
+  std::optional<Version> cuda = framework != nullptr ? framework->cuda : std::nullopt;
+  if (!cuda && bindings != nullptr) cuda = Version::parse(split(bindings->version, ".").front());
+  int major = cuda ? cuda->major_part() : 12;
   if (obstacle.kind == Stop::gpu_too_new) major = std::max(major, obstacle.limit.major_part());
   if (obstacle.kind == Stop::gpu_dropped || obstacle.kind == Stop::past_driver)
     major = std::min(major, obstacle.limit.major_part());
@@ -188,7 +193,9 @@ Fixes fixes_on_windows(const Analysis& analysis, const CannotCompile& problem) {
         Changes::file)};
   }
   if (kind > ToolKind::libnvvm) return fixes_for_msvc(analysis, obstacle);
-  // The variable for Triton's ptxas has another name from release to release.
+  const std::string& variable = obstacle.tool.variable;
+  if (kind == ToolKind::ptxas && variable.starts_with("TRITON"))
+    return {advice(fmt("unset {}, so that it takes its own ptxas", variable), Changes::variable)};
   if (kind == ToolKind::ptxas)
     return {advice("install a release of it whose own ptxas fits, with the framework's that goes with it",
                    Changes::package)};
@@ -199,9 +206,9 @@ Fixes fixes_on_windows(const Analysis& analysis, const CannotCompile& problem) {
   }
   if (kind == ToolKind::libdevice || kind == ToolKind::libnvvm)
     return {fix_by_compiler_wheel(analysis, problem)};
-  return {advice(
-      fmt("install NVIDIA's CUDA toolkit {}, and open a new terminal", wanted_release(analysis, problem)),
-      Changes::system)};
+  return {advice(fmt("install NVIDIA's CUDA toolkit {}, and set {} to its folder",
+                     wanted_release(analysis, problem), variable.empty() ? "CUDA_HOME" : variable),
+                 Changes::system)};
 }
 
 }  // namespace

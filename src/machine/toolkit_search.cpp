@@ -216,7 +216,8 @@ Tool ToolSearch::in_toolkits(ToolKind kind, const Strings& places, bool takes_fi
     if (place.starts_with("PATH") && paths.empty()) missing.tried.push_back(place);
     for (const std::string& path : paths) {
       const bool is_file = files_.is_file(path);
-      // A folder where a program belongs, or the reverse, ends its user's search with an error.
+      if (windows_ != nullptr && place.starts_with('@') && !is_file) continue;
+      // On Linux, a folder where a program belongs, or the reverse, ends its user's search with an error.
       if (!variable.empty() && (place.starts_with('@') ? files_.is_folder(path) : is_file))
         return {.kind = kind, .variable = variable, .tried = {path}};
       const std::string toolkit = is_file ? folder_of(folder_of(path)) : path;

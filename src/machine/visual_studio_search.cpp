@@ -15,6 +15,8 @@ Tool msvc_at(ToolKind kind, const std::string& path) {
   constexpr int toolset_to_compiler = 5;
   Tool tool{.kind = kind, .path = path, .family = Tool::Family::msvc};
   const Strings folders = split_items(lower_case(path), "/\\");
+  // That for x86 builds nothing that a 64-bit Python loads, so it must not pass for one that fits.
+  if (lower_case(base_name(folder_of(path))) == "x86") return tool;
   const auto msvc = std::ranges::find(folders, "msvc");
   if (const auto toolset =
           msvc == folders.end() || msvc + 1 == folders.end() ? std::nullopt : Version::parse(*(msvc + 1)))

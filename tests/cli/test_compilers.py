@@ -200,6 +200,8 @@ def test_numba_finds_libnvvm_in_a_wheel(machine):
     missing = doctor_in(machine)
     assert set(missing) == {"it finds no libnvvm", "it finds no libdevice"}
     assert missing["it finds no libnvvm"][0].endswith("install nvidia-cuda-nvcc-cu12")
+    machine.venv.install_package("cuda-bindings", version="13.0.1")
+    assert doctor_in(machine)["it finds no libnvvm"][0].endswith("install 'nvidia-cuda-nvcc==13.*'")
     for file in ["lib64/libnvvm.so", "libdevice/libdevice.10.bc"]:
         machine.venv.library(f"nvidia/cuda_nvcc/nvvm/{file}")
     assert doctor_in(machine) == {}

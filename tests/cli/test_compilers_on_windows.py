@@ -129,6 +129,10 @@ def test_triton_brings_its_compilers_and_needs_pythons_files(drive):
     stand_in(drive, f"{SITE}/triton/backends/nvidia/bin/ptxas.exe", "12.4")
     assert obstacles(drive) == {}
     assert list(obstacles(drive, gpu="12.0")) == ["ptxas 12.4 does not know 12.0, which needs 12.8"]
+    stand_in(drive, "new/bin/ptxas.exe", "13.0")
+    assert obstacles(drive, "TRITON_PTXAS_PATH=C:\\new\\bin") == {}
+    (fix,) = obstacles(drive, "TRITON_PTXAS_PATH=C:\\new\\bin\\ptxas.exe").values()
+    assert fix["description"].startswith("unset TRITON_PTXAS_PATH")
     assert obstacles(drive, "CC=D:\\gone\\gcc.exe")["it finds no C compiler"]["command"] == "$env:CC = $null"
     (drive / "Python313/libs/python313.lib").unlink()
     assert obstacles(drive) == {}

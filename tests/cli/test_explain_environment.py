@@ -39,6 +39,19 @@ def test_a_cpu_only_wheel(healthy, cpu_only):
     assert "pip" in shown and "as-needed" not in shown
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Unknown encoder 'h264_nvenc'",
+        "No module named 'mmcv._ext'",
+        "Cannot load cudnn shared library",
+        "libtorch_cuda.so: undefined symbol: ncclCommRegister",
+    ],
+)
+def test_an_error_about_what_the_environment_lacks_stays_open(cpu_only, text):
+    assert set(weigh(text, cpu_only.prefix).values()) == {None}
+
+
 def test_a_deeper_cause_takes_the_place_of_the_expected_one(healthy, cpu_only):
     verdicts = weigh(NO_CUDA, healthy.prefix, env={"PYTHONPATH": cpu_only.folder})
     assert list(verdicts.items()) == [("package-conflict", True), ("cpu-only-build", None)]

@@ -91,7 +91,10 @@ def test_an_unknown_message_is_read_by_its_words_and_marked(text, rule):
         "ModuleNotFoundError: No module named 'grpc'",
         "fatal error C1083: Cannot open include file: 'mysql.h': No such file or directory",
         "make[2]: *** [build.make:76: CMakeFiles/a.dir/cuda/a.cpp.o] Error 1",
-        "  File \"/env/lib/site-packages/flask/app.py\", line 2, in <module>\nImportError: cannot import name 'a'",
+        "  File \"site-packages/flask/app.py\", line 2, in <module>\nImportError: cannot import name 'a'",
+        "ModuleNotFoundError: No module named 'flask.ext'",
+        "NameError: name 'use_cuda' is not defined",
+        "PLS-00201: procedure load_ext must be declared",
         "curl: (6) Could not resolve host",
         "Using cuDNN 9.1.0 on GPU 0 (sm_86), driver 570.86",
         '  File "a.py", line 3, in main\n    check(gpu_count, "no GPU found")\nKeyError: 3',
@@ -185,6 +188,11 @@ def test_of_a_whole_log_only_the_lines_that_speak_of_a_failure_are_read():
     for remark in remarks:
         assert causes(remark)[0]["rule"] == "library-not-found" and causes(steps + remark) == []
     assert causes(steps + "error: cuSPARSELt not found")[0]["rule"] == "library-not-found"
+
+
+def test_an_error_of_microsofts_tools_gets_no_command_for_linux():
+    shown = cudalink("explain", "LINK : fatal error LNK1181: cannot open input file 'cudart.lib'").out
+    assert "variable LIB" in shown and "export" not in shown
 
 
 def test_a_scan_rules_out_only_what_it_checks():
