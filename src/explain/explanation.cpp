@@ -55,7 +55,7 @@ bool is_from_windows(const std::vector<Excerpt>& excerpts) {
                         "error c2",
                         "error msb",
                         "is not recognized",
-                        "error code 127"};
+                        ". error code 127"};
     has_windows_sign = has_windows_sign || std::ranges::any_of(signs, holds);
   }
   return has_windows_sign || runs_on_windows;
