@@ -102,9 +102,9 @@ Tool ToolSearch::compiler(ToolKind kind, const CompilerUser& user, const Tool* n
   return {.kind = kind, .variable = variable, .tried = commands};
 }
 
-std::optional<Tool> ToolSearch::any_host_compiler(const Fits& fits) const {
-  std::vector<Tool> all = windows_ != nullptr ? visual_studio_compilers() : std::vector<Tool>();
-  for (const std::string& folder : windows_ != nullptr ? Strings() : path_) {
+std::vector<Tool> ToolSearch::gccs_on_path() const {
+  std::vector<Tool> all;
+  for (const std::string& folder : path_) {
     for (const std::string& name : files_.names_in(folder)) {
       // nvcc needs its C++ part too.
       if ((name == "gcc" || glob_matches("gcc-[0-9]*", name)) &&
@@ -112,6 +112,11 @@ std::optional<Tool> ToolSearch::any_host_compiler(const Fits& fits) const {
         all.push_back(compiler_at(ToolKind::host_compiler, join_path(folder, name)));
     }
   }
+  return all;
+}
+
+std::optional<Tool> ToolSearch::any_host_compiler(const Fits& fits) const {
+  std::vector<Tool> all = windows_ != nullptr ? visual_studio_compilers() : gccs_on_path();
   std::erase_if(all, std::not_fn(fits));
   if (all.empty()) return std::nullopt;
   return *std::ranges::max_element(all, {}, &Tool::version);

@@ -49,9 +49,7 @@ class ToolchainJudge {
 
   void add_compiler(const Tool& tool) {
     add(tool);
-    if (!tool.is_found() && tool.variable.empty())
-      chain_.obstacles.back().better =
-          search_.any_host_compiler([](const Tool& other) { return other.family == Tool::Family::msvc; });
+    if (!tool.is_found() && tool.variable.empty()) chain_.obstacles.back().better = search_.newest_msvc();
   }
 
   std::vector<CompileObstacle> misfits_of(const Tool& tool, const std::vector<Gpu>& gpus) const {

@@ -60,6 +60,11 @@ std::vector<Tool> ToolSearch::visual_studio_compilers() const {
   return compilers;
 }
 
+std::optional<Tool> ToolSearch::newest_msvc() const {
+  if (windows_ == nullptr) return std::nullopt;
+  return any_host_compiler([](const Tool& /*any*/) { return true; });
+}
+
 Tool ToolSearch::compiler_on_windows(ToolKind kind, const CompilerUser& user) const {
   // nvcc takes cl.exe whatever CC and CXX say.
   const std::string variable = kind == ToolKind::c_compiler && !value_of("CC").empty() ? "CC" : "";
@@ -76,8 +81,7 @@ Tool ToolSearch::compiler_on_windows(ToolKind kind, const CompilerUser& user) co
     return tool;
   }
   // setuptools finds Visual Studio by itself. What compiles while it runs looks only on PATH.
-  if (std::optional<Tool> newest =
-          user.is_extension_build() ? any_host_compiler([](const Tool&) { return true; }) : std::nullopt) {
+  if (std::optional<Tool> newest = user.is_extension_build() ? newest_msvc() : std::nullopt) {
     newest->kind = kind;
     return *newest;
   }

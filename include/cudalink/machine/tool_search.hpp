@@ -34,6 +34,8 @@ class ToolSearch {
   Tool compiler(ToolKind kind, const CompilerUser& user, const Tool* nvcc = nullptr) const;
   // Another that is installed, such as gcc-12 or an older toolset of Visual Studio, the newest first.
   std::optional<Tool> any_host_compiler(const Fits& fits) const;
+  // Empty for Linux.
+  std::optional<Tool> newest_msvc() const;
   // What the toolkit's host_config.h lets pass. Empty if there is no limit, or it is not known.
   std::optional<HostRange> hosts_accepted_by(const Tool& nvcc, Tool::Family family) const;
 
@@ -49,6 +51,7 @@ class ToolSearch {
   std::string on_path(const std::string& command, const Strings& first = {}) const;
   Tool compiler_at(ToolKind kind, const std::string& path) const;
   Tool compiler_on_windows(ToolKind kind, const CompilerUser& user) const;
+  std::vector<Tool> gccs_on_path() const;
   std::vector<Tool> visual_studio_compilers() const;
   Tool python_headers_on_windows(const CompilerUser& user) const;
 
